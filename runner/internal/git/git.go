@@ -1,0 +1,106 @@
+// Package git runs the git command in one checkout, whatever repository the environment points at.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Hash is an object's full name in hexadecimal. The zero value means no object.
+type Hash string
+
+// Short returns enough of the hash for a person.
+func (h Hash) Short() string { return string(h[:min(len(h), 12)]) }
+
+// Client runs git in Dir.
+type Client struct {
+	Dir string
+	// Env is the whole environment of each git process. See Environ.
+	Env []string
+}
+
+// Error is a git command that did not exit 0.
+type Error struct {
+	Args   []string
+	Code   int
+	Stderr string
+}
+
+func (e *Error) Error() string {
+	verb := e.Args
+	for len(verb) > 2 && verb[0] == "-c" {
+		verb = verb[2:]
+	}
+	if e.Stderr == "" {
+		return fmt.Sprintf("git %s exited %d", verb[0], e.Code)
+	}
+	return fmt.Sprintf("git %s: %s", verb[0], e.Stderr)
+}
+
+// Exited reports whether err is git exiting with the given status.
+func Exited(err error, code int) bool {
+	failed, ok := errors.AsType[*Error](err)
+	return ok && failed.Code == code
+}
+
+// With returns a client with more environment variables, each given as NAME=value.
+func (c Client) With(env ...string) Client {
+	c.Env = slices.Concat(c.Env, env)
+	return c
+}
+
+// Command prepares a git process. It gets a session of its own, so it cannot prompt on the terminal,
+// and Ctrl-C does not catch it halfway through a write. When ctx ends, it and its children get SIGTERM.
+func (c Client) Command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd.Dir = c.Dir
+	cmd.Env = slices.Concat(c.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1"})
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
+	cmd.WaitDelay = 2 * time.Second
+	return cmd
+}
+
+// Pipe runs git with the given input, which may be nil, and returns its output.
+func (c Client) Pipe(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := c.Command(ctx, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
+	err := cmd.Run()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) { // a hook may leave a child that holds the pipes
+		return stdout.Bytes(), nil
+	}
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return stdout.Bytes(), &Error{Args: args, Code: exit.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	}
+	return nil, fmt.Errorf("cannot run git: %w", err)
+}
+
+// Run runs git and returns its output without the final newline.
+func (c Client) Run(ctx context.Context, args ...string) (string, error) {
+	out, err := c.Pipe(ctx, nil, args...)
+	return strings.TrimSuffix(string(out), "\n"), err
+}
+
+// Contains reports whether commit is tip or one of its ancestors.
+func (c Client) Contains(ctx context.Context, tip, commit Hash) (bool, error) {
+	if tip == commit {
+		return true, nil
+	}
+	_, err := c.Run(ctx, "merge-base", "--is-ancestor", string(commit), string(tip))
+	if Exited(err, 1) {
+		return false, nil
+	}
+	return err == nil, err
+}
