@@ -1,6 +1,6 @@
 module agent-runner
 
-go 1.26.8
+go 1.26.0
 
 require (
 	dario.cat/mergo v1.0.0 // indirect
