@@ -1,0 +1,37 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// getenv returns the last value that env gives name, as that is the one a process gets.
+func getenv(env []string, name string) string {
+	for _, entry := range slices.Backward(env) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+func unsetenv(env []string, name string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}
+
+func setenv(env []string, name, value string) []string {
+	return append(unsetenv(env, name), name+"="+value)
+}
+
+// unattended returns env with everything switched off that would wait for a person.
+func unattended(env []string) []string {
+	for _, setting := range []string{
+		"GIT_TERMINAL_PROMPT=0", "PAGER=cat", "GIT_PAGER=cat", "GIT_MERGE_AUTOEDIT=no",
+		"GIT_EDITOR=false", "GIT_SEQUENCE_EDITOR=false", "EDITOR=false", "VISUAL=false",
+		"SSH_ASKPASS_REQUIRE=never",
+	} {
+		name, value, _ := strings.Cut(setting, "=")
+		env = setenv(env, name, value)
+	}
+	return env
+}
