@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -63,7 +64,7 @@ func Exec(ctx context.Context, spec Spec) (Exit, error) {
 	}
 	spec.Argv = append([]string{"/bin/sh", "-c", awaitRelease + `exec "$@"`, "sh", program}, spec.Argv[1:]...)
 	spec.Env = unattended(spec.Env)
-	return launch(ctx, spec, Process{Name: filepath.Base(program), Marker: rand.Text()})
+	return launch(ctx, spec, Process{Name: filepath.Base(program), Marker: rand.Text()}, nil)
 }
 
 func resolve(spec Spec) (string, error) {
@@ -79,7 +80,7 @@ func resolve(spec Spec) (string, error) {
 }
 
 // launch runs a shell that begins with awaitRelease. label gives its Process a name and a marker.
-func launch(ctx context.Context, spec Spec, label Process) (Exit, error) {
+func launch(ctx context.Context, spec Spec, label Process, extra []*os.File) (Exit, error) {
 	if ctx.Err() != nil {
 		return Exit{Code: -1, Stopped: true}, nil
 	}
@@ -91,7 +92,7 @@ func launch(ctx context.Context, spec Spec, label Process) (Exit, error) {
 	output := copyOutput(reader, spec.Output)
 	cmd := &exec.Cmd{
 		Path: spec.Argv[0], Args: spec.Argv, Dir: spec.Dir, Env: withMarker(spec.Env, label.Marker),
-		Stdout: writer, Stderr: writer, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+		Stdout: writer, Stderr: writer, ExtraFiles: extra, SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	release, err := cmd.StdinPipe()
 	if err == nil {
@@ -141,20 +142,11 @@ func wait(ctx context.Context, cmd *exec.Cmd, process Process) Exit {
 	tree.ownsSession = len(ended) == 0
 	survivors := tree.stop()
 	exit := Exit{Code: -1}
-	if !includes(survivors, process.PID) {
+	if !slices.ContainsFunc(survivors, func(p Process) bool { return p.PID == process.PID }) {
 		exit = <-ended
 	}
 	exit.Stopped, exit.Survivors = true, survivors
 	return exit
-}
-
-func includes(processes []Process, pid int) bool {
-	for _, process := range processes {
-		if process.PID == pid {
-			return true
-		}
-	}
-	return false
 }
 
 func exitOf(state *os.ProcessState) Exit {

@@ -1,0 +1,74 @@
+package expect
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"agent-runner/steps"
+)
+
+var (
+	passedWord = []byte(" passed")
+	// These match the line up to passedWord.
+	summaryCount = regexp.MustCompile(`^\s*test result: \w+\. (\d{1,9})$`)
+	plainCount   = regexp.MustCompile(`(?:^|[^\w.])(\d{1,9})(?: tests?)?$`)
+)
+
+// testCounter sums cargo's summaries, and keeps the last plain "N passed" for other test runners.
+type testCounter struct {
+	passed             int
+	summarised, stated bool
+}
+
+func (t *testCounter) search(w window) {
+	for at := w.from; at < w.to; at += len(passedWord) {
+		i := bytes.Index(w.text[at:], passedWord)
+		if at += i; i < 0 || at >= w.to {
+			return
+		}
+		before := w.text[max(0, at-lookBehind):at]
+		t.count(before[bytes.LastIndexByte(before, '\n')+1:])
+	}
+}
+
+func (t *testCounter) count(line []byte) {
+	if match := summaryCount.FindSubmatch(line); match != nil {
+		if !t.summarised {
+			t.passed, t.summarised = 0, true
+		}
+		t.passed += atoi(match[1])
+	} else if !t.summarised {
+		if match := plainCount.FindSubmatch(line); match != nil {
+			t.passed, t.stated = atoi(match[1]), true
+		}
+	}
+}
+
+func atoi(digits []byte) int {
+	n, _ := strconv.Atoi(string(digits))
+	return n
+}
+
+func (t *testCounter) compare(want steps.TestCount) *Mismatch {
+	bound := ""
+	if want.AtLeast {
+		bound = "at least "
+	}
+	wanted := bound + testsPassed(want.Passed)
+	switch {
+	case !t.summarised && !t.stated:
+		return &Mismatch{fmt.Sprintf("the output has no test count, expected %s%d", bound, want.Passed), wanted}
+	case t.passed == want.Passed, want.AtLeast && t.passed > want.Passed:
+		return nil
+	}
+	return &Mismatch{fmt.Sprintf("%s, expected %s%d", testsPassed(t.passed), bound, want.Passed), wanted}
+}
+
+func testsPassed(n int) string {
+	if n == 1 {
+		return "1 test passed"
+	}
+	return fmt.Sprintf("%d tests passed", n)
+}

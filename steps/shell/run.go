@@ -1,0 +1,168 @@
+package shell
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"agent-runner/steps"
+	"agent-runner/steps/shell/internal/expect"
+	"agent-runner/steps/shell/internal/strict"
+)
+
+// Hooks let the caller act while a command runs. Either may be nil.
+type Hooks struct {
+	// Started is called once, before the command can do anything. If it fails, the command never runs.
+	Started func(Process) error
+	// Passed is called after each part that passed, with Dir and Environ as that part left them.
+	// If it fails, no later part runs, and Run returns its error.
+	Passed func(steps.Part) error
+}
+
+// run is one command on its way through a shell.
+type run struct {
+	*Session
+	command steps.Command
+	parts   []steps.Part
+	hooks   Hooks
+	// dir holds the scripts, and what the shell reports.
+	dir string
+	// initial is the session's state before the command.
+	initial   state
+	functions strict.Functions
+	// current is the index of the part that runs.
+	current int
+}
+
+// Run runs a command until it ends or ctx does, and writes its output to out.
+// A command that fails is a Result, not an error, and leaves the session as it was.
+func (s *Session) Run(ctx context.Context, cmd steps.Command, out io.Writer, hooks Hooks) (Result, error) {
+	r := &run{Session: s, command: cmd, parts: cmd.Parts, hooks: hooks, initial: s.state}
+	if len(r.parts) == 0 {
+		r.parts = []steps.Part{{Script: cmd.Script}}
+	}
+	var err error
+	if r.dir, err = os.MkdirTemp(s.config.StateDir, "run"); err != nil {
+		return Result{}, err
+	}
+	defer os.RemoveAll(r.dir)
+	result, err := r.attempt(ctx, out)
+	if result.Passed {
+		err = r.conclude(result.Exit)
+	}
+	if err != nil {
+		result.Passed, result.Reason = false, err.Error()
+	}
+	if !result.Passed {
+		s.state = r.initial
+	}
+	return result, err
+}
+
+func (r *run) attempt(ctx context.Context, out io.Writer) (Result, error) {
+	// Starting somewhere else instead could turn a harmless rm into a harmful one.
+	if _, err := os.Stat(r.Dir()); err != nil {
+		return notRun(fmt.Errorf("the directory %s is gone", r.Dir())), nil
+	}
+	checker, err := expect.New(r.command.Expect)
+	if err != nil {
+		return notRun(err), nil
+	}
+	scripts, err := r.rewrite()
+	if err != nil {
+		return notRun(err), nil
+	}
+	argv, err := r.write(scripts)
+	if err != nil {
+		return notRun(err), err
+	}
+	spec := Spec{Argv: argv, Dir: r.Dir(), Env: r.shellEnv(), Output: checker, Started: r.hooks.Started}
+	if out != nil {
+		spec.Output = io.MultiWriter(checker, out)
+	}
+	exit, err := r.launch(ctx, spec)
+	if err != nil {
+		return Result{Exit: exit}, err
+	}
+	return judge(r.command.Expect, exit, r.failedLine(), checker), nil
+}
+
+// shellEnv leaves out BASH_ENV, which names a file that bash would run before it is released.
+func (r *run) shellEnv() []string {
+	return setenv(unsetenv(unattended(r.config.Env), "BASH_ENV"), "PWD", r.Dir())
+}
+
+func (r *run) launch(ctx context.Context, spec Spec) (Exit, error) {
+	label := Process{Name: filepath.Base(r.config.Shell), Marker: rand.Text()}
+	if len(r.parts) == 1 {
+		return launch(ctx, spec, label, nil)
+	}
+	points, err := serveCheckpoints(r.checkpoint)
+	if err != nil {
+		return Exit{}, err
+	}
+	exit, err := launch(ctx, spec, label, points.files())
+	return exit, errors.Join(points.close(), err)
+}
+
+// checkpoint is called between two parts, while the shell waits.
+func (r *run) checkpoint() error {
+	if err := r.readState(); err != nil {
+		return err
+	}
+	r.current++
+	return r.passed(r.parts[r.current-1])
+}
+
+// conclude keeps the state of a command that passed.
+func (r *run) conclude(exit Exit) error {
+	if err := r.readState(); err != nil {
+		return err
+	}
+	if exit.Code == 0 {
+		if err := r.passed(r.parts[r.current]); err != nil {
+			return err
+		}
+	}
+	if r.state.equal(r.initial) {
+		return nil
+	}
+	return r.state.save(r.config.StateDir)
+}
+
+func (r *run) passed(part steps.Part) error {
+	if r.hooks.Passed == nil {
+		return nil
+	}
+	return r.hooks.Passed(part)
+}
+
+func (r *run) readState() error {
+	after, err := readSnapshot(filepath.Join(r.dir, "after"), r.bash)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil // The shell was killed, as the step expected.
+	}
+	before, errBefore := readSnapshot(filepath.Join(r.dir, "before"), r.bash)
+	if err := errors.Join(err, errBefore); err != nil {
+		return err
+	}
+	r.state = r.initial.with(before, after)
+	if r.bash {
+		r.state.Functions, r.state.BashFunctions = nil, bashHelper.ReplaceAllString(after.functions, "")
+	} else {
+		r.functions.Replay(after.functions, r.state.Functions)
+	}
+	return nil
+}
+
+// failedLine returns the line on which the last statement to run began, or "" for a script of one line.
+func (r *run) failedLine() string {
+	line, _ := os.ReadFile(filepath.Join(r.dir, "line"))
+	return strings.TrimSpace(string(line))
+}

@@ -1,0 +1,95 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Config says where and how steps run.
+type Config struct {
+	// Shell is the shell's name or path. Empty means bash if Env's PATH has it, else sh.
+	Shell string
+	// Root is the directory in which the first step starts.
+	Root string
+	// StateDir keeps what steps leave for later ones. If an earlier session used it, this one goes on from there.
+	StateDir string
+	// Env is the environment before any step. Nil means this process's.
+	Env []string
+	// PreflightDir is where the preflight runs, absolute or relative to Root. Empty means where the steps are.
+	PreflightDir string
+}
+
+// Session runs commands one after another, as if in one shell. It is not for concurrent use.
+type Session struct {
+	config Config
+	bash   bool
+	state  state
+}
+
+// Open starts a session, or goes on with the one in config.StateDir.
+func Open(config Config) (*Session, error) {
+	if config.Root == "" || config.StateDir == "" {
+		return nil, errors.New("a shell session needs a root and a state directory")
+	}
+	if config.Env == nil {
+		config.Env = os.Environ()
+	}
+	var errShell, errRoot, errState error
+	config.Shell, errShell = findShell(config.Shell, config.Env)
+	config.Root, errRoot = filepath.Abs(config.Root)
+	config.StateDir, errState = filepath.Abs(config.StateDir)
+	if err := errors.Join(errShell, errRoot, errState); err != nil {
+		return nil, err
+	}
+	if config.PreflightDir != "" && !filepath.IsAbs(config.PreflightDir) {
+		config.PreflightDir = filepath.Join(config.Root, config.PreflightDir)
+	}
+	if err := errors.Join(os.MkdirAll(config.StateDir, 0o700), os.Chmod(config.StateDir, 0o700)); err != nil {
+		return nil, err
+	}
+	saved, err := loadState(config.StateDir)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the earlier steps' shell state: %w", err)
+	}
+	return &Session{config: config, bash: strings.HasPrefix(filepath.Base(config.Shell), "bash"), state: saved}, nil
+}
+
+func findShell(name string, env []string) (string, error) {
+	if name == "" {
+		if bash, err := LookPath("bash", env); err == nil {
+			return bash, nil
+		}
+		if sh, err := LookPath("sh", env); err == nil {
+			return sh, nil
+		}
+		name = "/bin/sh"
+	}
+	path, err := LookPath(name, env)
+	if err != nil {
+		return "", err
+	}
+	return filepath.Abs(path)
+}
+
+// Dir returns the directory in which the next command will start.
+func (s *Session) Dir() string {
+	if s.state.Dir == "" {
+		return s.config.Root
+	}
+	return s.state.Dir
+}
+
+// Environ returns the exported variables as the steps left them.
+func (s *Session) Environ() []string {
+	env := slices.Clone(s.config.Env)
+	for name, v := range sorted(s.state.Variables) {
+		if env = unsetenv(env, name); v.Exported && !v.Unset {
+			env = append(env, name+"="+v.Value)
+		}
+	}
+	return setenv(env, "PWD", s.Dir())
+}
