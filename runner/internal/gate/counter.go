@@ -1,0 +1,159 @@
+package gate
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"agent-runner/runner/internal/cargo"
+)
+
+// maxListed bounds every list that is gathered from output.
+const maxListed = 200
+
+var (
+	runningPattern  = regexp.MustCompile(`     Running (?:unittests )?(.+) \((?:.*/)?([^/]+)-[0-9a-f]{16}(?:\.\w+)?\)$`)
+	doctestsPattern = regexp.MustCompile(`   Doc-tests (\S+)$`)
+)
+
+// suite is what cargo announces before it starts a test binary, or rustdoc for a library.
+type suite struct {
+	// crate has underscores for hyphens. file is the source's base name, and empty for doctests.
+	crate, file string
+}
+
+// expectation is what the workspace says about a suite.
+type expectation struct {
+	custom bool // harness = false
+	sure   bool // the gate's command always runs it
+}
+
+// counter counts tests in cargo's output.
+type counter struct {
+	// strict says that the output is that of the gate's own test command, and nothing else.
+	strict bool
+	// expected holds the suites that cargo has yet to announce, in its order. It is nil if they are unknown.
+	expected map[suite][]expectation
+
+	label    string // names the current suite; empty before the first
+	doctests bool
+	custom   bool
+	run      *harnessRun
+
+	total tally
+	// unfinished names the suites that ended without a summary.
+	unfinished []string
+}
+
+func newCounter(workspace *cargo.Workspace, strict bool) *counter {
+	c := &counter{strict: strict}
+	if workspace == nil {
+		return c
+	}
+	c.expected = map[suite][]expectation{}
+	byName := func(a, b cargo.Package) int { return strings.Compare(a.Name, b.Name) }
+	for _, p := range slices.SortedFunc(slices.Values(workspace.Packages), byName) {
+		for _, target := range p.Targets {
+			tests := suite{crate: crateName(target.Name), file: filepath.Base(target.Source)}
+			if target.Test || !strict {
+				c.expected[tests] = append(c.expected[tests], expectation{custom: p.CustomHarness(target), sure: len(target.RequiredFeatures) == 0})
+			}
+			if target.Doctest {
+				c.expected[suite{crate: tests.crate}] = append(c.expected[suite{crate: tests.crate}], expectation{})
+			}
+		}
+	}
+	return c
+}
+
+func crateName(name string) string { return strings.ReplaceAll(name, "-", "_") }
+
+func (c *counter) line(line string) {
+	if announced, label, ok := parseSuite(line); ok && c.enter(announced, label) {
+		return
+	}
+	if c.custom || c.strict && c.label == "" {
+		return
+	}
+	// A binary is one run. Rustdoc makes one for merged doctests and one for the others,
+	// and a quiet cargo announces nothing between its binaries.
+	several := c.doctests || c.label == ""
+	if announced, ok := parseHeader(line); ok && (c.run == nil || several && c.run.summary != nil) {
+		c.endRun()
+		c.run = &harnessRun{announced: announced, strict: c.strict}
+	} else if c.run != nil {
+		c.run.line(line)
+	}
+}
+
+func parseSuite(line string) (announced suite, label string, ok bool) {
+	if strings.Contains(line, "     Running ") {
+		if match := runningPattern.FindStringSubmatch(line); match != nil {
+			return suite{crate: crateName(match[2]), file: filepath.Base(match[1])}, match[2] + " (" + match[1] + ")", true
+		}
+	}
+	if strings.Contains(line, "   Doc-tests ") {
+		if match := doctestsPattern.FindStringSubmatch(line); match != nil {
+			return suite{crate: crateName(match[1])}, "the doctests of " + match[1], true
+		}
+	}
+	return suite{}, "", false
+}
+
+// enter starts a suite, unless the announcement is a test's own or comes from a cargo that a test runs.
+func (c *counter) enter(announced suite, label string) bool {
+	var next expectation
+	queue := c.expected[announced]
+	midRun := c.run != nil && c.run.summary == nil
+	switch {
+	case len(queue) > 0 && c.strict:
+		next, c.expected[announced] = queue[0], queue[1:]
+	case len(queue) > 0: // a configured stage may select any packages, any number of times
+		next.custom = slices.ContainsFunc(queue, func(e expectation) bool { return e.custom })
+	case c.expected != nil && (c.strict || midRun):
+		return false
+	}
+	c.endSuite()
+	c.label, c.doctests, c.custom = label, announced.file == "", next.custom
+	return true
+}
+
+func (c *counter) endSuite() {
+	// Only the workspace can tell a binary that ended before its header from one with no harness.
+	if c.run == nil && c.strict && c.expected != nil && c.label != "" && !c.custom && !c.doctests {
+		c.noteUnfinished()
+	}
+	c.endRun()
+}
+
+func (c *counter) endRun() {
+	switch {
+	case c.run == nil:
+	case c.run.summary != nil:
+		c.total.add(*c.run.summary)
+	case c.label != "":
+		c.noteUnfinished()
+	default: // without cargo's announcement, "running 3 tests" may be any tool's words
+		c.total.Partial = true
+	}
+	c.run = nil
+}
+
+func (c *counter) noteUnfinished() {
+	c.total.Partial = true
+	if len(c.unfinished) < maxListed {
+		c.unfinished = append(c.unfinished, c.label)
+	}
+}
+
+// finish ends the output. The count is partial if a suite that must have run was never announced.
+func (c *counter) finish() {
+	c.endSuite()
+	if !c.strict {
+		return
+	}
+	for _, queue := range c.expected {
+		c.total.Partial = c.total.Partial || slices.ContainsFunc(queue, func(e expectation) bool { return e.sure })
+	}
+}

@@ -1,0 +1,110 @@
+package gate
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// maxNested bounds the headers that are remembered inside a run.
+const maxNested = 64
+
+// The harness writes each of these in one piece, but a test's output may come just before or after.
+var (
+	headerPattern  = regexp.MustCompile(`^running (\d{1,9}) tests?(?: \(shuffle seed: \d+\))?$`)
+	summaryPattern = regexp.MustCompile(`\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored; (\d{1,9}) measured; (\d{1,9}) filtered out`)
+)
+
+// tally counts tests over one or more runs of the harness.
+type tally struct {
+	Runs    int `json:"runs"`
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Ignored int `json:"ignored"`
+	// Partial says that some tests are missing from the count.
+	Partial bool `json:"partial,omitempty"`
+}
+
+func (t *tally) add(other tally) {
+	t.Runs += other.Runs
+	t.Passed += other.Passed
+	t.Failed += other.Failed
+	t.Ignored += other.Ignored
+	t.Partial = t.Partial || other.Partial
+}
+
+// harnessRun follows libtest from its header to its summary. Tests share its output, so only the header
+// is sure: it comes before any test starts. A summary is believed if it accounts for the header's tests,
+// follows a verdict on each, answers no later header, and is the last to do so.
+type harnessRun struct {
+	announced int
+	// strict says that the command line is known: there is no filter, and each test gets a line.
+	strict bool
+	// named counts the tests' lines, and awaited says that the last of them has no verdict yet.
+	named   int
+	awaited bool
+	// nested holds the sizes that other headers announced, such as a child process's.
+	nested  []int
+	summary *tally
+}
+
+func parseHeader(line string) (announced int, ok bool) {
+	if !strings.HasPrefix(line, "running ") {
+		return 0, false
+	}
+	match := headerPattern.FindStringSubmatch(line)
+	if match == nil {
+		return 0, false
+	}
+	return number(match[1]), true
+}
+
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits) // the patterns allow nothing that could fail
+	return n
+}
+
+func (h *harnessRun) line(line string) {
+	if announced, ok := parseHeader(line); ok {
+		if len(h.nested) < maxNested {
+			h.nested = append(h.nested, announced)
+		}
+		return
+	}
+	h.noteVerdict(line)
+	if !strings.Contains(line, " filtered out") {
+		return
+	}
+	if match := summaryPattern.FindStringSubmatch(line); match != nil {
+		counts := tally{Runs: 1, Passed: number(match[1]), Failed: number(match[2]), Ignored: number(match[3])}
+		h.noteSummary(counts, number(match[4]), number(match[5]))
+	}
+}
+
+// noteVerdict reads "test name ... ok". With one thread the name is printed before the test runs,
+// and the test's own output comes between the two.
+func (h *harnessRun) noteVerdict(line string) {
+	const dots = " ... "
+	if at := strings.LastIndex(line, dots); at >= 0 && strings.Contains(line[:at], "test ") {
+		h.named += strings.Count(line, dots)
+		rest := line[at+len(dots):]
+		h.awaited = !strings.HasPrefix(rest, "ok") && !strings.HasPrefix(rest, "FAILED") && !strings.HasPrefix(rest, "ignored")
+	}
+	if strings.HasSuffix(line, "ok") || strings.HasSuffix(line, "FAILED") {
+		h.awaited = false
+	}
+}
+
+func (h *harnessRun) noteSummary(counts tally, measured, filtered int) {
+	size := counts.Passed + counts.Failed + counts.Ignored + measured
+	if i := slices.Index(h.nested, size); i >= 0 {
+		h.nested = slices.Delete(h.nested, i, i+1)
+		return
+	}
+	// A failure's captured output comes after the verdicts, and may hold anything.
+	accounted := filtered == 0 && h.named >= h.announced && (!h.awaited || counts.Failed > 0)
+	if size == h.announced && (accounted || !h.strict) {
+		h.summary = &counts
+	}
+}

@@ -1,0 +1,73 @@
+package gate
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+)
+
+// lineEdge is how much is kept of each end of a long line. The end matters too: whatever a test
+// prints without a newline runs into the harness's next words.
+const lineEdge = 4 << 10
+
+var colourCode = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`)
+
+// lineWriter cuts output into lines of bounded length, without colour.
+type lineWriter struct {
+	line       func(string)
+	head, tail []byte
+}
+
+func (w *lineWriter) Write(p []byte) (int, error) {
+	for rest, complete := p, true; complete; {
+		var part []byte
+		part, rest, complete = bytes.Cut(rest, []byte("\n"))
+		w.collect(part)
+		if complete {
+			w.emit()
+		}
+	}
+	return len(p), nil
+}
+
+func (w *lineWriter) collect(part []byte) {
+	n := min(len(part), lineEdge-len(w.head))
+	w.head = append(w.head, part[:n]...)
+	w.tail = append(w.tail, lastBytes(part[n:], lineEdge)...)
+	if len(w.tail) > 2*lineEdge {
+		w.tail = w.tail[:copy(w.tail, lastBytes(w.tail, lineEdge))]
+	}
+}
+
+func lastBytes(text []byte, n int) []byte { return text[max(0, len(text)-n):] }
+
+func (w *lineWriter) emit() {
+	line := string(w.head) + string(lastBytes(w.tail, lineEdge))
+	w.head, w.tail = w.head[:0], w.tail[:0]
+	if strings.IndexByte(line, 0x1b) >= 0 {
+		line = colourCode.ReplaceAllString(line, "")
+	}
+	w.line(strings.TrimSuffix(line, "\r"))
+}
+
+// flush passes on a last line that has no newline.
+func (w *lineWriter) flush() {
+	if len(w.head) > 0 {
+		w.emit()
+	}
+}
+
+// ring keeps the last lines that it was given.
+type ring struct {
+	size int
+	kept []string
+}
+
+func (r *ring) add(line string) {
+	if len(r.kept) == 2*r.size {
+		r.kept = r.kept[:copy(r.kept, r.kept[r.size:])]
+	}
+	r.kept = append(r.kept, line)
+}
+
+func (r *ring) lines() []string { return r.kept[max(0, len(r.kept)-r.size):] }
