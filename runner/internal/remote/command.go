@@ -1,0 +1,104 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/remote/sshconn"
+)
+
+// command is the transport that runs git ls-remote, git fetch and git push.
+type command struct {
+	site
+	source   string // the remote's name or URL, for reading
+	mirrored bool   // a push goes to several URLs, of which this is the first
+
+	ssh *sshconn.Config // nil unless git runs the plain ssh command
+	// namedKeysOnly is set once the server has hung up on an agent with too many keys.
+	namedKeysOnly bool
+}
+
+func (c *command) fetch(ctx context.Context, branch string, known []git.Hash) (git.Hash, error) {
+	tip, err := c.list(ctx, branch)
+	if err != nil || slices.Contains(known, tip) {
+		return tip, err
+	}
+	// With no destination and an empty refmap, git stores the objects and writes no ref.
+	fetched := c.run(ctx, "fetch", "--progress", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules",
+		"--no-auto-gc", "--refmap=", "--", c.source, branchRef(branch))
+	if fetched.err != nil {
+		return "", c.explain(fetched)
+	}
+	if _, err := c.options.Git.Run(ctx, "cat-file", "-e", string(tip)); err != nil {
+		return "", sshconn.NetworkFault(c.url, branch+" was rewritten during the fetch")
+	}
+	return tip, nil
+}
+
+func (c *command) list(ctx context.Context, branch string) (git.Hash, error) {
+	listed := c.run(ctx, "ls-remote", "--heads", "--", c.source, branchRef(branch))
+	if listed.err != nil {
+		return "", c.explain(listed)
+	}
+	for line := range strings.Lines(listed.stdout) {
+		if hash, ref, _ := strings.Cut(strings.TrimSpace(line), "\t"); ref == branchRef(branch) {
+			return git.Hash(hash), nil
+		}
+	}
+	return "", noBranch(c.url, branch)
+}
+
+func (c *command) send(ctx context.Context, u update) error {
+	if err := u.forward(); err != nil {
+		return err
+	}
+	// The lease forces nothing, as the update is a fast-forward from base. It makes git insist on base,
+	// where a plain push would also land on a branch that someone has rewound.
+	ref := branchRef(u.branch)
+	pushed := c.push(ctx, fmt.Sprintf("--force-with-lease=%s:%s", ref, u.base), "--", c.options.Name, string(u.commit)+":"+ref)
+	flag, summary := pushStatus(pushed.stdout, ref)
+	switch {
+	case pushed.err == nil && flag != "" && flag != "!":
+		return nil
+	case flag == "!" && !c.mirrored && strings.Contains(summary, "rejected]"):
+		return rejected(c.url, u.branch, summary, complaints(pushed.stderr))
+	case flag != "" || c.mayHaveSent(pushed, u):
+		return marked{c.explain(pushed), errUnclear}
+	case pushed.exited(1) && c.hasPrePushHook():
+		return hookRefusal(pushed)
+	}
+	return c.explain(pushed)
+}
+
+// mayHaveSent looks for the update in git's trace of its packets, and for the pack that would follow it.
+func (c *command) mayHaveSent(pushed outcome, u update) bool {
+	opaque := c.scheme == "helper" || c.options.Config.Get("remote."+c.options.Name+".vcs") != ""
+	return opaque || pushed.untraced || mentions(pushed.stderr, "enumerating objects", "writing objects") ||
+		strings.Contains(pushed.trace, string(u.commit)+" "+branchRef(u.branch))
+}
+
+// pushStatus finds the first line about ref in the output of git push --porcelain.
+func pushStatus(stdout, ref string) (flag, summary string) {
+	for line := range strings.Lines(stdout) {
+		if fields := strings.SplitN(strings.TrimRight(line, "\n"), "\t", 3); len(fields) == 3 && strings.HasSuffix(fields[1], ":"+ref) {
+			return fields[0], fields[2]
+		}
+	}
+	return "", ""
+}
+
+func (c *command) checkPush(ctx context.Context) error {
+	const nothing = "refs/agent-runner/nothing/*"
+	checked := c.push(ctx, "--dry-run", "--no-verify", "--", c.options.Name, nothing+":"+nothing)
+	if checked.err != nil && !mentions(checked.stderr, "no refs in common") {
+		return c.explain(checked)
+	}
+	return nil
+}
+
+func (c *command) push(ctx context.Context, args ...string) outcome {
+	return c.run(ctx, "push", append([]string{"--porcelain", "--progress", "--no-follow-tags", "--recurse-submodules=no"}, args...)...)
+}

@@ -1,0 +1,195 @@
+package remote
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/remote/sshconn"
+)
+
+const (
+	// warmFor is how long the refs that Warm asked for count as current.
+	warmFor = time.Second
+	// spareFor is how long an unused session may occupy a process on the server.
+	spareFor = 30 * time.Second
+	// hookGrace is how long Close waits for post-receive hooks. Some servers kill them when the client hangs up.
+	hookGrace = 2 * time.Second
+)
+
+// native is the transport that speaks git's protocol itself, with all sessions on one connection.
+type native struct {
+	site
+	life context.Context // ends with close, and bounds all background work
+	end  context.CancelFunc
+
+	mu       sync.Mutex
+	conn     *pending[*sshconn.Conn]
+	spares   map[service]*pending[*session]
+	finished chan struct{} // closed when the server is done with the last push
+
+	config   *sshconn.Config // only dial uses it, and dials do not overlap
+	proven   *sshconn.Conn   // the connection on which a call last got its answer
+	common   git.Hash        // a commit that the server is known to have
+	expected bool            // the spare push session was asked for by ExpectPush
+}
+
+func newNative(s site) *native {
+	n := &native{site: s, spares: map[service]*pending[*session]{}}
+	n.life, n.end = context.WithCancel(context.Background())
+	return n
+}
+
+// connection returns the connection, and dials if there is none that works.
+func (n *native) connection() *pending[*sshconn.Conn] {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.conn == nil || n.conn.ready() && (n.conn.err != nil || !n.conn.value.Alive()) {
+		n.conn = begin(n.dial)
+	}
+	return n.conn
+}
+
+func (n *native) dial() (*sshconn.Conn, error) {
+	if n.config == nil {
+		config, err := sshconn.Resolve(n.life, n.sshOptions())
+		if err != nil {
+			return nil, err
+		}
+		if why := config.Obstacle(); why != "" {
+			return nil, why
+		}
+		n.config = config
+	}
+	conn, err := n.config.Dial(n.life)
+	if err == nil {
+		context.AfterFunc(n.life, conn.Close)
+	}
+	return conn, err
+}
+
+func (n *native) open(s service) *pending[*session] {
+	dialing := n.connection()
+	return begin(func() (*session, error) {
+		conn, err := dialing.wait(n.life)
+		if err != nil {
+			return nil, err
+		}
+		return startSession(n.site, conn, s)
+	})
+}
+
+// prepare opens a spare session, unless there is one.
+func (n *native) prepare(s service) {
+	spare := n.takeSpare(s)
+	if spare == nil {
+		spare = n.open(s)
+		time.AfterFunc(spareFor, func() { n.retire(s, spare) })
+	}
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.spares[s] = spare
+}
+
+func (n *native) expectPush() {
+	n.prepare(receivePack)
+	n.expected = true
+}
+
+// retire ends a spare session if it is still unused.
+func (n *native) retire(s service, spare *pending[*session]) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if n.spares[s] == spare {
+		delete(n.spares, s)
+		go n.discard(spare)
+	}
+}
+
+func (n *native) discard(spare *pending[*session]) {
+	if session, err := spare.wait(n.life); err == nil {
+		session.decline()
+	}
+}
+
+// takeSpare returns the spare session, or nil if there is none that is still good.
+func (n *native) takeSpare(s service) *pending[*session] {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	spare := n.spares[s]
+	delete(n.spares, s)
+	switch {
+	case spare == nil || !spare.ready():
+		return spare
+	case spare.err != nil:
+		if s == uploadPack && time.Since(spare.at) < warmFor {
+			return spare // Warm's failure is the first try of the Fetch that follows
+		}
+	case spare.value.usable():
+		return spare
+	}
+	go n.discard(spare)
+	return nil
+}
+
+// exchange runs talk in a session of its own. When ctx ends, so does the connection.
+func (n *native) exchange(ctx context.Context, s service, talk func(*session) error) error {
+	opening := n.takeSpare(s)
+	if opening == nil {
+		opening = n.open(s)
+	}
+	n.mu.Lock()
+	dialing := n.conn
+	n.mu.Unlock()
+	session, err := opening.wait(ctx)
+	if err == nil {
+		defer context.AfterFunc(ctx, session.conn.Close)()
+		err = talk(session)
+	} else {
+		go n.discard(opening)
+	}
+	if !dialing.ready() || dialing.err != nil {
+		return err
+	}
+	conn := dialing.value
+	if err == nil || fault.Of(err).Cause != sshconn.CauseNetwork {
+		n.proven = conn
+		return err
+	}
+	conn.Close() // the next try starts afresh
+	if conn == n.proven {
+		return marked{err, errWornOut}
+	}
+	return err
+}
+
+func (n *native) checkPush(ctx context.Context) error {
+	return n.exchange(ctx, receivePack, func(s *session) error {
+		defer s.decline()
+		_, err := s.advertisement()
+		return err
+	})
+}
+
+func (n *native) close() {
+	n.mu.Lock()
+	spares, finished, dialing := n.spares, n.finished, n.conn
+	n.spares, n.finished = map[service]*pending[*session]{}, nil
+	n.mu.Unlock()
+	// A write can block on a stalled connection; ending the connection frees it.
+	defer time.AfterFunc(hookGrace, n.end).Stop()
+	for _, spare := range spares {
+		if spare.ready() && spare.err == nil {
+			spare.value.decline()
+		}
+	}
+	if finished != nil {
+		<-finished
+	}
+	n.end()
+	if dialing != nil && dialing.ready() && dialing.err == nil {
+		dialing.value.Close()
+	}
+}

@@ -1,0 +1,123 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+
+	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/pktline"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/remote/sshconn"
+)
+
+func (n *native) fetch(ctx context.Context, branch string, known []git.Hash) (git.Hash, error) {
+	var tip git.Hash
+	err := n.exchange(ctx, uploadPack, func(s *session) error {
+		refs, err := s.advertisement()
+		if err != nil {
+			s.decline()
+			return err
+		}
+		listed, ok := refs.References[branchRef(branch)]
+		if !ok {
+			s.decline()
+			return noBranch(n.url, branch)
+		}
+		tip = git.Hash(listed.String())
+		return n.obtain(ctx, s, tip, known)
+	})
+	if err != nil {
+		return "", err
+	}
+	n.common = tip
+	return tip, nil
+}
+
+// obtain makes sure that tip and all that it needs are stored. That its object exists
+// proves nothing: a fetch that was cut leaves commits without their trees.
+func (n *native) obtain(ctx context.Context, s *session, tip git.Hash, haves []git.Hash) error {
+	objects := store{n.options.Git}
+	if !slices.Contains(haves, tip) && !slices.Contains(haves, n.common) {
+		haves = objects.neighbours(ctx, n.options.Name, haves)
+	}
+	if slices.Contains(haves, tip) {
+		s.decline()
+		return nil
+	}
+	defer s.channel.Close()
+	if len(s.refs.Shallows) > 0 || !s.refs.Capabilities.Supports(capability.Sideband64k) {
+		return sshconn.Unsupported("the server is shallow or lacks side-band-64k")
+	}
+	if err := s.request(tip, haves); err != nil {
+		return s.lost()
+	}
+	if err := s.download(ctx, objects); err != nil {
+		return err
+	}
+	return objects.checkConnected(ctx, tip, haves)
+}
+
+// request sends the want, every have and "done" together, so the pack comes after one round trip.
+func (s *session) request(tip git.Hash, haves []git.Hash) error {
+	want := packp.NewUploadRequest()
+	want.Wants = []plumbing.Hash{plumbing.NewHash(string(tip))}
+	for _, feature := range []capability.Capability{capability.Sideband64k, capability.ThinPack, capability.OFSDelta, capability.NoProgress} {
+		if s.refs.Capabilities.Supports(feature) {
+			_ = want.Capabilities.Set(feature)
+		}
+	}
+	var message bytes.Buffer
+	if err := want.Encode(&message); err != nil {
+		return err
+	}
+	var lines []string
+	for _, have := range haves {
+		lines = append(lines, "have "+string(have)+"\n")
+	}
+	if err := pktline.NewEncoder(&message).EncodeString(append(lines, "done\n")...); err != nil {
+		return err
+	}
+	_, err := s.channel.Write(message.Bytes())
+	return err
+}
+
+func (s *session) download(ctx context.Context, objects store) error {
+	s.skipAcknowledgements()
+	var said sshconn.Tail
+	var broken error
+	bands := sideband.NewDemuxer(sideband.Sideband64k, s.output)
+	bands.Progress = &said
+	err := objects.unpack(ctx, readerFunc(func(p []byte) (int, error) {
+		n, err := bands.Read(p)
+		if err != nil && err != io.EOF { //nolint:errorlint // a Reader returns io.EOF itself
+			broken = err
+		}
+		return n, err
+	}))
+	switch {
+	case err == nil:
+		return nil
+	case broken != nil:
+		return s.lost(said.String(), broken.Error())
+	case s.ended.Load():
+		return s.lost(said.String())
+	}
+	return err
+}
+
+// skipAcknowledgements reads up to the pack. How many lines come first depends on which haves the server knows.
+func (s *session) skipAcknowledgements() {
+	lines := pktline.NewScanner(s.output)
+	for {
+		start, _ := s.output.Peek(len("0008NAK"))
+		if !bytes.HasSuffix(start, []byte("ACK")) && !bytes.HasSuffix(start, []byte("NAK")) || !lines.Scan() {
+			return
+		}
+	}
+}

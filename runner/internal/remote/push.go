@@ -1,0 +1,120 @@
+package remote
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
+)
+
+// Pushed is a push whose end is known.
+type Pushed struct {
+	// Landed is false when the branch has moved elsewhere, so that the push can no longer land.
+	Landed bool
+	// Tip is the branch's tip as last seen. Its objects are stored here.
+	Tip git.Hash
+}
+
+// update asks the server to move a branch from base to commit, if it is still at base.
+type update struct {
+	branch       string
+	base, commit git.Hash
+	// forward fails unless the update is a fast-forward. A server accepts any other too, so no transport sends before asking.
+	forward func() error
+}
+
+func branchRef(branch string) string { return "refs/heads/" + branch }
+
+// Push moves the branch from base to commit, which must descend from base. An empty base creates the branch.
+// With ErrUnconfirmed the push may have landed or may still land; with any other error it did not.
+func (r *Remote) Push(ctx context.Context, branch string, base, commit git.Hash) (Pushed, error) {
+	u := update{branch: branch, base: base, commit: commit}
+	u.forward = sync.OnceValue(func() error { return checkForward(ctx, r.options.Git, u) })
+	p := &push{update: u, to: r.writer}
+	err := r.newBudget().spend(ctx, func() error { return p.try(ctx) })
+	switch {
+	case err == nil:
+		return p.result, nil
+	case !p.inDoubt:
+		return Pushed{}, err
+	case r.options.Landed != nil && ctx.Err() == nil && r.options.Landed(ctx, branch, commit):
+		return Pushed{Landed: true, Tip: commit}, nil
+	}
+	last := fault.Of(err)
+	reason := fmt.Sprintf("it is unknown whether the push of %s to %s landed: %s", commit.Short(), branch, last.Reason)
+	return Pushed{}, marked{marked{fault.Block(last.Cause, reason, last.Hint), err}, ErrUnconfirmed}
+}
+
+func checkForward(ctx context.Context, client git.Client, u update) error {
+	forward, err := u.commit != "", error(nil) // an empty commit would delete the branch
+	if forward && u.base != "" {
+		forward, err = client.Contains(ctx, u.commit, u.base)
+	}
+	if err != nil || forward {
+		return err
+	}
+	return fault.Block(causeNotForward, fmt.Sprintf("pushing %q would drop commits from %s", u.commit.Short(), u.branch), "git pull --rebase, then run again")
+}
+
+// push is the state of one Push across its tries.
+type push struct {
+	update
+	to     *endpoint
+	result Pushed
+	// inDoubt says that a copy of the update may be on its way. Only a moved branch ends the doubt.
+	inDoubt bool
+	// unsettled is why the last send failed, for as long as the remote has not been read since.
+	unsettled error
+}
+
+func (p *push) try(ctx context.Context) error {
+	if p.unsettled == nil {
+		err := p.to.use(receivePack, func(t transport) error { return t.send(ctx, p.update) })
+		if err == nil {
+			p.result = Pushed{Landed: true, Tip: p.commit}
+			return nil
+		}
+		p.inDoubt = p.inDoubt || errors.Is(err, errUnclear)
+		// An earlier copy may have landed since the last look, so a refusal of this one is not the last word.
+		if !errors.Is(err, errUnclear) && !errors.Is(err, errRejected) && (!p.inDoubt || passing(err)) {
+			return err
+		}
+		p.unsettled = err
+		if errors.Is(err, errWornOut) {
+			p.unsettled = errResend
+			return err
+		}
+	}
+	err := p.settle(ctx)
+	if errors.Is(err, errResend) {
+		return p.try(ctx)
+	}
+	return err
+}
+
+// errResend stands for a send that met a dead connection, and so does not count as a try.
+var errResend = marked{fault.Block(causeContended, "the push must be sent again", "run again"), errUnclear}
+
+// settle reads the remote. While the branch is still at base, it returns why the send failed.
+func (p *push) settle(ctx context.Context) error {
+	failure := p.unsettled
+	tip, err := p.to.fetch(ctx, p.branch, []git.Hash{p.base, p.commit})
+	switch {
+	case errors.Is(err, ErrNoBranch) && p.base != "":
+		return err
+	case err != nil && !errors.Is(err, ErrNoBranch):
+		if !passing(failure) && !p.inDoubt {
+			return failure
+		}
+		return err
+	case tip == p.base && tip != p.commit:
+		p.unsettled = nil
+		return failure
+	}
+	landed, err := p.to.options.Git.Contains(ctx, tip, p.commit)
+	p.result = Pushed{Landed: landed, Tip: tip}
+	return err
+}

@@ -1,0 +1,114 @@
+// Package remote fetches from and pushes to one git remote, with retries, and tells truly whether a push landed.
+// It speaks git's protocol over one SSH connection, and leaves to the git command what that cannot honour.
+package remote
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/remote/sshconn"
+)
+
+const defaultSilence = 20 * time.Second
+
+// Options configures a Remote.
+type Options struct {
+	Git    git.Client
+	Config git.Config
+	// GitDir is the common git directory.
+	GitDir string
+	// Name is the remote's name, such as "origin".
+	Name string
+	// Key is a key file to offer before all others, or "".
+	Key string
+	// RetryFor is the budget of each Fetch or Push. Zero means one try.
+	RetryFor time.Duration
+	// Notify, if set, gets a line for each retry.
+	Notify func(string)
+	// Landed, if set, asks the forge about a push that the remote itself cannot confirm.
+	Landed func(ctx context.Context, branch string, commit git.Hash) bool
+	// Silence is how long a server may say nothing. Zero means 20 s.
+	Silence time.Duration
+}
+
+// Remote is one git remote. Its methods are for one goroutine at a time, except Close.
+type Remote struct {
+	options Options
+	// reader and writer are the same unless the remote has a URL of its own for pushes.
+	reader, writer *endpoint
+}
+
+// New prepares a remote. It does not use the network.
+func New(options Options) (*Remote, error) {
+	options.Silence = cmp.Or(options.Silence, defaultSilence)
+	fetchURL, pushURLs := remoteURLs(options.Config, options.Name)
+	if fetchURL == "" {
+		return nil, fault.Block(causeNoRemote, fmt.Sprintf("this checkout has no remote named %q", options.Name),
+			fmt.Sprintf("git remote add %s URL, or set remote in .agent-runner.toml", sshconn.Quote(options.Name)))
+	}
+	r := &Remote{options: options, reader: newEndpoint(options, fetchURL, options.Name)}
+	r.writer = r.reader
+	if pushURLs[0] != fetchURL {
+		r.writer = newEndpoint(options, pushURLs[0], pushURLs[0])
+	}
+	r.writer.command.mirrored = len(pushURLs) > 1
+	return r, nil
+}
+
+// URL returns the URL that is fetched from, without any password.
+func (r *Remote) URL() string { return r.reader.url }
+
+// SetRetryFor changes the budget of later calls.
+func (r *Remote) SetRetryFor(budget time.Duration) { r.options.RetryFor = budget }
+
+// Warm starts connecting in the background, for a Fetch that follows at once. The connection lasts until Close.
+func (r *Remote) Warm(ctx context.Context) {
+	if ctx.Err() == nil && r.reader.obstacle(uploadPack) == "" {
+		r.reader.native.prepare(uploadPack)
+	}
+}
+
+// ExpectPush opens the session for the next Push in the background, unless one is open.
+func (r *Remote) ExpectPush(ctx context.Context) {
+	if ctx.Err() == nil && r.writer.obstacle(receivePack) == "" {
+		r.writer.native.expectPush()
+	}
+}
+
+// Fetch returns the branch's tip, with all its objects stored. It changes no ref.
+// known are commits that are complete here; they may include "". A missing branch is ErrNoBranch.
+func (r *Remote) Fetch(ctx context.Context, branch string, known ...git.Hash) (git.Hash, error) {
+	var tip git.Hash
+	err := r.newBudget().spend(ctx, func() (err error) {
+		tip, err = r.reader.fetch(ctx, branch, known)
+		return err
+	})
+	return tip, err
+}
+
+// CheckPush asks whether the server lets this host push, and changes nothing.
+// Hooks and branch protection judge only a real push.
+func (r *Remote) CheckPush(ctx context.Context) error {
+	return r.newBudget().spend(ctx, func() error {
+		return r.writer.use(receivePack, func(t transport) error { return t.checkPush(ctx) })
+	})
+}
+
+// Describe says in one line how the remote is reached. It connects if it has to.
+func (r *Remote) Describe(ctx context.Context) string {
+	fetches, pushes := r.reader.describe(ctx, uploadPack), ""
+	if r.writer != r.reader || r.writer.obstacle(receivePack) != r.reader.obstacle(uploadPack) {
+		pushes = "; pushes: " + r.writer.describe(ctx, receivePack)
+	}
+	return fetches + pushes
+}
+
+// Close ends the connection. It waits only for the hooks that a server runs after a push, and for those briefly.
+func (r *Remote) Close() {
+	r.reader.native.close()
+	r.writer.native.close()
+}

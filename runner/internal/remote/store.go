@@ -1,0 +1,97 @@
+package remote
+
+import (
+	"bufio"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"agent-runner/runner/internal/git"
+)
+
+const (
+	packHeaderSize = 12
+	// unpackLimit is git's own: a pack with fewer objects is stored loose, so that packs do not pile up.
+	unpackLimit = 100
+)
+
+// store is the local end of the wire: the repository's objects, through the git command.
+type store struct{ git git.Client }
+
+// neighbours adds recent ancestors and branch tips to known, since the server may know none of those commits themselves.
+// They only make a fetch smaller, so a failure to list them is no error.
+func (s store) neighbours(ctx context.Context, remote string, known []git.Hash) []git.Hash {
+	var ancestors, tips []git.Hash
+	var listing sync.WaitGroup
+	listing.Go(func() {
+		ancestors, _ = s.hashes(ctx, revisions("", known), "rev-list", "--max-count=128", "--ignore-missing", "--stdin")
+	})
+	tips, _ = s.hashes(ctx, "", "for-each-ref", "--count=128", "--sort=-committerdate", "--format=%(objectname)", "refs/remotes/"+remote, "refs/heads")
+	listing.Wait()
+	all := slices.Concat(known, ancestors, tips)
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// present returns those of the objects that exist here.
+func (s store) present(ctx context.Context, objects []git.Hash) ([]git.Hash, error) {
+	return s.hashes(ctx, revisions("", objects), "cat-file", "--batch-check=%(objectname)")
+}
+
+// hashes returns the lines of a command's output that hold only a hash.
+func (s store) hashes(ctx context.Context, input string, args ...string) ([]git.Hash, error) {
+	out, err := s.git.Pipe(ctx, strings.NewReader(input), args...)
+	var hashes []git.Hash
+	for line := range strings.Lines(string(out)) {
+		if words := strings.Fields(line); len(words) == 1 {
+			hashes = append(hashes, git.Hash(words[0]))
+		}
+	}
+	return hashes, err
+}
+
+func revisions(prefix string, commits []git.Hash) string {
+	var lines strings.Builder
+	for _, commit := range commits {
+		lines.WriteString(prefix + string(commit) + "\n")
+	}
+	return lines.String()
+}
+
+func (s store) unpack(ctx context.Context, source io.Reader) error {
+	pack := bufio.NewReader(source)
+	header, err := pack.Peek(packHeaderSize)
+	if err != nil {
+		return fmt.Errorf("the server sent no pack: %w", err)
+	}
+	args := []string{"unpack-objects", "-q"}
+	if binary.BigEndian.Uint32(header[8:]) >= unpackLimit {
+		args = []string{"index-pack", "--stdin", "--fix-thin"}
+	}
+	_, err = s.git.Pipe(ctx, pack, args...)
+	return err
+}
+
+// checkConnected walks from tip back to the complete commits, and fails if any object on the way is missing.
+func (s store) checkConnected(ctx context.Context, tip git.Hash, complete []git.Hash) error {
+	_, err := s.git.Pipe(ctx, strings.NewReader(string(tip)+"\n"+revisions("^", complete)), "rev-list", "--objects", "--quiet", "--stdin")
+	return err
+}
+
+// pack writes the objects that commit needs beyond those of theirs.
+func (s store) pack(ctx context.Context, to io.Writer, commit git.Hash, theirs []git.Hash) error {
+	var stderr strings.Builder
+	args := []string{"pack-objects", "--revs", "--thin", "--stdout", "-q"}
+	cmd := s.git.Command(ctx, args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(string(commit)+"\n"+revisions("^", theirs)), to, &stderr
+	cmd.WaitDelay = 0 // the last bytes may wait long for a slow link
+	err := cmd.Run()
+	if err != nil && cmd.ProcessState.ExitCode() > 0 {
+		return &git.Error{Args: args, Code: cmd.ProcessState.ExitCode(), Stderr: strings.TrimSpace(stderr.String())}
+	}
+	return err
+}
