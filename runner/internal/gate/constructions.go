@@ -169,10 +169,10 @@ func (s source) builds(i int) bool {
 		open = s.closing(open+1) + 1
 	}
 	// An enum's variant is named by the enum in the error. A path before a block has no fields after it.
-	if s.at(open) == "::" && s.at(open+2) == "{" && s.at(open+4) == ":" {
+	if s.at(open) == "::" && s.at(open+2) == "{" && (s.at(open+4) == ":" || s.at(open+4) == ",") {
 		open += 2
 	}
-	if s.at(open) != "{" || s.at(before) == "->" {
+	if s.at(open) != "{" || slices.Contains([]string{"->", "impl", "for"}, s.at(before)) {
 		return false
 	}
 	end := s.closing(open)

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"agent-runner/steps/shell"
 )
 
 const (
@@ -17,7 +15,7 @@ const (
 )
 
 // explain says why a stage is red.
-func (r *run) explain(ctx context.Context, exit shell.Exit, tests *counter, found *findings) StageResult {
+func (r *run) explain(ctx context.Context, exitReason string, tests *counter, found *findings) StageResult {
 	found.endError()
 	var reasons, details []string
 	note := func(reason string, lines []string) {
@@ -37,21 +35,11 @@ func (r *run) explain(ctx context.Context, exit shell.Exit, tests *counter, foun
 		note(names.sum("test failed", "tests failed"), failureReport(&found.failures))
 	}
 	if len(reasons) == 0 {
-		return StageResult{State: Failed, Reason: exitReason(exit, tests.total), Details: r.excerpt(found.tail.lines(), keepEnd)}
+		return StageResult{State: Failed, Reason: r.oneLine(exitReason), Details: r.excerpt(found.tail.lines(), keepEnd)}
 	}
 	result := StageResult{State: Failed, Reason: r.oneLine(strings.Join(reasons, "; "))}
 	result.Details = r.excerpt(append(details, found.crashes.items...), keepStart)
 	return result
-}
-
-func exitReason(exit shell.Exit, tests tally) string {
-	switch {
-	case exit.Signal != "":
-		return "ended by " + exit.Signal
-	case exit.Code == 0:
-		return fmt.Sprintf("exited 0, but %d of its tests failed", tests.Failed)
-	}
-	return fmt.Sprintf("exited %d", exit.Code)
 }
 
 // withConstructions returns the compiler's errors. After a missing field, the places that build the struct come

@@ -89,7 +89,7 @@ func (h *harnessRun) noteVerdict(line string) {
 	if at := strings.LastIndex(line, dots); at >= 0 && strings.Contains(line[:at], "test ") {
 		h.named += strings.Count(line, dots)
 		rest := line[at+len(dots):]
-		h.awaited = !strings.HasPrefix(rest, "ok") && !strings.HasPrefix(rest, "FAILED") && !strings.HasPrefix(rest, "ignored")
+		h.awaited = !strings.HasPrefix(rest, "ok") && !strings.HasPrefix(rest, "FAILED") && !strings.Contains(line, dots+"ignored")
 	}
 	if strings.HasSuffix(line, "ok") || strings.HasSuffix(line, "FAILED") {
 		h.awaited = false
@@ -102,9 +102,13 @@ func (h *harnessRun) noteSummary(counts tally, measured, filtered int) {
 		h.nested = slices.Delete(h.nested, i, i+1)
 		return
 	}
+	if size != h.announced { // a look-alike, which need not agree with its own header
+		h.nested = h.nested[:max(0, len(h.nested)-1)]
+		return
+	}
 	// A failure's captured output comes after the verdicts, and may hold anything.
 	accounted := filtered == 0 && h.named >= h.announced && (!h.awaited || counts.Failed > 0)
-	if size == h.announced && (accounted || !h.strict) {
+	if accounted || !h.strict {
 		h.summary = &counts
 	}
 }

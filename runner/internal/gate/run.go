@@ -2,14 +2,9 @@ package gate
 
 import (
 	"context"
-	"fmt"
-	"io"
-	"strings"
 	"time"
 
 	"agent-runner/runner/internal/cargo"
-	"agent-runner/runner/internal/redact"
-	"agent-runner/steps/shell"
 )
 
 // run is one pass through the stages.
@@ -95,46 +90,4 @@ func (r *run) count() {
 	if r.tests.Runs > 0 && !r.tests.Partial {
 		r.result.Tests, r.result.Ignored = new(r.tests.Passed), new(r.tests.Ignored)
 	}
-}
-
-// execute runs one stage and reads its output twice: as it is for the counts, which a secret such as
-// "passed" would spoil, and redacted for whatever may be quoted.
-func (r *run) execute(ctx context.Context, stage Stage) (StageResult, tally, error) {
-	tests, found := newCounter(r.workspace, !r.configured() && stage.Name == testStage), newFindings(r.root())
-	counted, quoted := &lineWriter{line: tests.line}, &lineWriter{line: found.line}
-	redacted := redact.New(r.config.Env).Writer(quoted)
-	outputs := []io.Writer{counted, redacted}
-	if r.Output != nil {
-		outputs = append(outputs, r.Output)
-	}
-	exit, err := r.start(ctx, stage, io.MultiWriter(outputs...))
-	_ = redacted.Close() // a lineWriter cannot fail
-	counted.flush()
-	quoted.flush()
-	tests.finish()
-	r.result.Survivors = exit.Survivors
-	if exit.Stopped || err != nil && ctx.Err() != nil {
-		reason := r.oneLine(context.Cause(ctx).Error())
-		return StageResult{State: Interrupted, Reason: reason, Details: r.excerpt(found.tail.lines(), keepEnd)}, tally{Partial: true}, nil
-	}
-	if err != nil {
-		return StageResult{State: NotRun}, tally{Partial: true}, fmt.Errorf("gate stage %s: %w", stage.Name, err)
-	}
-	if exit.Code == 0 && len(tests.unfinished) == 0 && tests.total.Failed == 0 {
-		return StageResult{State: Passed}, tests.total, nil
-	}
-	return r.explain(ctx, exit, tests, found), tests.total, nil
-}
-
-// start runs cargo's stages directly, and configured ones as a step's shell would.
-func (r *run) start(ctx context.Context, stage Stage, output io.Writer) (shell.Exit, error) {
-	if ctx.Err() != nil {
-		return shell.Exit{Stopped: true}, nil
-	}
-	env := cargo.Plain(r.config.Env)
-	argv := strings.Fields(stage.Run)
-	if r.configured() {
-		argv = []string{"sh", "-ec", stage.Run}
-	}
-	return shell.Exec(ctx, shell.Spec{Argv: argv, Dir: r.config.Git.Dir, Env: env, Output: output, Started: r.Started})
 }
