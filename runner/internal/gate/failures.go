@@ -37,11 +37,11 @@ func (f *failures) line(line string) bool {
 		return true
 	}
 	f.listing = line == "failures:"
-	switch {
+	switch name, quotes := quotedTest(line); {
 	case f.listing, strings.HasPrefix(line, "     Running "), strings.HasPrefix(line, "   Doc-tests "):
 		f.current, f.captured = nil, false
-	case strings.HasPrefix(line, "---- ") && strings.HasSuffix(line, " stdout ----"):
-		f.begin(strings.TrimSuffix(line[len("---- "):], " stdout ----"))
+	case quotes:
+		f.begin(name)
 		f.captured = true
 		return true
 	case isPanic(line) && !f.captured: // output is not being captured
@@ -52,6 +52,13 @@ func (f *failures) line(line string) bool {
 		f.current.add(line)
 	}
 	return f.captured
+}
+
+// quotedTest reads the line with which the harness introduces a failed test's output.
+func quotedTest(line string) (name string, ok bool) {
+	rest, starts := strings.CutPrefix(line, "---- ")
+	name, ends := strings.CutSuffix(rest, " stdout ----")
+	return name, starts && ends
 }
 
 func isPanic(line string) bool {

@@ -1,0 +1,171 @@
+package gate
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"agent-runner/runner/internal/cargo"
+)
+
+const (
+	library = "     Running unittests src/lib.rs (target/debug/deps/a-3110576fc3c3c96d)\n"
+	docs    = "   Doc-tests a\n"
+)
+
+func header(n int) string { return fmt.Sprintf("\nrunning %d tests\n", n) }
+
+func summary(passed, failed, filtered int) string {
+	return fmt.Sprintf("\ntest result: ok. %d passed; %d failed; 0 ignored; 0 measured; %d filtered out; finished in 0.00s\n\n", passed, failed, filtered)
+}
+
+func passing(n int) string {
+	return header(n) + strings.Repeat("test t ... ok\n", n) + summary(n, 0, 0)
+}
+
+const (
+	red     = -1
+	unknown = -2
+)
+
+var transcripts = map[string]struct {
+	output string
+	want   int
+}{
+	"plain":                 {library + passing(2), 2},
+	"two runs of doctests":  {library + passing(0) + docs + passing(2) + passing(1) + "all doctests ran in 0.62s\n", 3},
+	"a build script's fake": {passing(7) + library + passing(1), 1},
+	"colour and CR":         {strings.ReplaceAll("\x1b[1m\x1b[92m"+library+passing(1), "\n", "\x1b(B\x1b[m\r\n"), 1},
+	"a lone fake":           {library + header(1) + summary(1, 0, 0) + "test t ... ok\n" + summary(1, 0, 0), 1},
+	"a careless fake":       {library + header(1) + header(1) + summary(500, 0, 0) + "test t ... ok\n" + summary(1, 0, 0), 1},
+	"a child":               {library + header(1) + "test t ... " + passing(1) + "ok\n" + summary(1, 0, 0), 1},
+	"a child that exits":    {library + header(2) + header(1) + "test t ... ok\ntest u ... ok\n" + summary(2, 0, 0), 2},
+	"a nested cargo":        {library + header(1) + library + passing(4) + "   Doc-tests other\n" + passing(1) + "test t ... ok\n" + summary(1, 0, 0), 1},
+	"a very long line":      {library + header(1) + "test t ... " + strings.Repeat("x", 1<<20) + "ok\n" + summary(1, 0, 0), 1},
+	"a fake in a failure": {library + header(2) + "test t ... ok\ntest u ... FAILED\n\nfailures:\n\n---- u stdout ----\n" +
+		summary(2, 0, 0) + "test v ... \n" + summary(1, 1, 0), 1},
+	"an exit":                 {library + header(1) + docs + passing(1), red},
+	"an exit before the head": {library + docs + passing(1), red},
+	"an exit after a fake":    {library + header(2) + "test t ... ok\n" + summary(2, 0, 0), red},
+	"the same on one thread":  {library + header(1) + "test t ... " + summary(1, 0, 0), red},
+	"an exit after a child":   {library + header(1) + passing(1), red},
+	"a filter":                {library + header(0) + summary(0, 0, 3), red},
+	"a binary that never ran": {docs + passing(1), unknown},
+}
+
+func count(output string) int {
+	workspace := cargo.Workspace{Packages: []cargo.Package{{
+		Targets: []cargo.Target{{Name: "a", Kind: []string{"lib"}, Source: "/a/src/lib.rs", Test: true, Doctest: true}},
+	}}}
+	c := newCounter(&workspace, true)
+	feed(output, c.line)
+	c.finish()
+	switch {
+	case len(c.unfinished) > 0:
+		return red
+	case c.total.Partial:
+		return unknown
+	}
+	return c.total.Passed
+}
+
+func feed(output string, line func(string)) {
+	w := &lineWriter{line: line}
+	io.WriteString(w, output[:len(output)/2])
+	io.WriteString(w, output[len(output)/2:])
+	w.flush()
+}
+
+func TestCounts(t *testing.T) {
+	for name, c := range transcripts {
+		if got := count(c.output); got != c.want {
+			t.Errorf("%s: got %d, want %d", name, got, c.want)
+		}
+	}
+}
+
+func TestManyFailuresKeepTheirNames(t *testing.T) {
+	var messages, names string
+	for i := range 100 {
+		messages += fmt.Sprintf("---- t%d stdout ----\nthread 't%d' panicked at a.rs:1:1:\n%s", i, i, strings.Repeat(strings.Repeat("x", 90)+"\n", 30))
+		names += fmt.Sprintf("    t%d\n", i)
+	}
+	found := newFindings("/a")
+	feed("failures:\n\n"+messages+"\nfailures:\n"+names, found.line)
+	lines := New(Config{}).excerpt(failureReport(&found.failures), keepStart)
+	if lines[1] != "  panicked at a.rs:1:1:" || lines[len(lines)-1] != "FAILED t99" {
+		t.Errorf("got %q", lines)
+	}
+}
+
+const rustSource = `
+pub struct Config { a: u8 }
+impl Config { fn new() -> Self { Self { a: 1 } } } // built
+impl<T> From<T> for Config where T: Copy {
+    fn from(_: [T; 2]) -> Config {
+        Config { a: 1 } // built
+    }
+}
+impl Other<Config> { fn new() -> Self { Self { b: 1 } } }
+enum Event { Config { a: u8 } }
+use crate::Config as Settings;
+/// Config { a: 1 }
+/* /* nested */ Config { a: 1 } */
+fn f<'a>(Config { a }: Config, s: &'a str) -> &'a crate::Config {
+    let _ = ("Config { a: 1 } \" Config {", r#"" Config {"#, '"', '\'', b'{');
+    let Config { a } = x;
+    match x { Some(Config { a }) => 1, Config { .. } => 2 }
+    let make = || -> Config { todo!() };
+    let _ = MyConfig { a: 1 };
+    let _ = Settings { a: 1 }; // built
+    let _ = vec![crate::Config::<u8> { a, ..base }]; // built
+    #[cfg(target_os = "freebsd")]
+    g(&Config // built
+    {
+        a: 1,
+    });
+}
+`
+
+func TestConstructions(t *testing.T) {
+	var want []int
+	for i, line := range strings.Split(rustSource, "\n") {
+		if strings.HasSuffix(line, "// built") {
+			want = append(want, i+1)
+		}
+	}
+	if got := source(lex(rustSource)).constructions("Config"); !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func FuzzOutput(f *testing.F) {
+	for _, c := range transcripts {
+		f.Add(c.output[:min(len(c.output), 1000)])
+	}
+	f.Add("Diff in /a/b.rs:1:\nerror[E0063]: x in initializer of `C`\n --> a.rs:1:1\n  | ^^ y\nfailures:\n    t\n---- stdout ----\n")
+	f.Fuzz(func(t *testing.T, output string) {
+		if count(output) > 0 && !strings.Contains(colourCode.ReplaceAllString(output, ""), " passed; ") {
+			t.Error("tests were counted without a summary")
+		}
+		found := newFindings("/a")
+		feed(output, found.line)
+		lines := New(Config{}).excerpt(slices.Concat(found.errors.items, failureReport(&found.failures), found.tail.lines()), keepStart)
+		if n := len(strings.Join(lines, "\n")); n > maxDetails {
+			t.Errorf("%d bytes of details", n)
+		}
+	})
+}
+
+func FuzzSource(f *testing.F) {
+	f.Add(rustSource)
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, line := range source(lex(text)).constructions("Config") {
+			if line < 1 || line > strings.Count(text, "\n")+1 {
+				t.Errorf("line %d", line)
+			}
+		}
+	})
+}
