@@ -1,29 +1,86 @@
 package steps
 
 import (
+	"fmt"
 	"regexp"
 	"strings"
+
+	"agent-runner/platform"
+	"agent-runner/steps/internal/outline"
 )
 
-var (
-	listItem = regexp.MustCompile(`^(?:\d+[.)]|[-*+]) +(.*)`)
-	loneSpan = regexp.MustCompile("^`([^`]+)`$")
+// Past these, parsing would take more time and memory than any real entry is worth.
+const (
+	maxBytes = 2 << 20
+	maxLines = 50_000
 )
 
-// Read turns the Markdown of a Steps field into a plan.
-func Read(text string, _ Setting) Plan {
-	var plan Plan
-	for i, line := range strings.Split(text, "\n") {
-		item := listItem.FindStringSubmatch(line)
-		if item == nil {
-			continue
-		}
-		step := Step{Number: len(plan.Steps) + 1, Line: i + 1, Text: item[1], Kind: Manual, Reason: "it is prose"}
-		if span := loneSpan.FindStringSubmatch(item[1]); span != nil {
-			step.Kind, step.Reason = Run, ""
-			step.Commands = []Command{{Script: span[1], Parts: []Part{{Script: span[1]}}}}
-		}
-		plan.Steps = append(plan.Steps, step)
+var noSteps = regexp.MustCompile(`(?i)^[-\s*_(—–]*(none|n/a|nothing|no steps)?[\s*_).]*$`)
+
+// Read turns the Markdown of a Steps field, dedented and with LF line ends, into a plan.
+func Read(text string, s Setting) Plan {
+	if len(text) > maxBytes || strings.Count(text, "\n") > maxLines {
+		return tooLarge(fmt.Sprintf("the steps are longer than the limit of %d MiB or %d lines", maxBytes>>20, maxLines))
 	}
-	return plan
+	if noSteps.MatchString(text) {
+		return Plan{}
+	}
+	if s.Commands == nil {
+		s.Commands = platform.DefaultCommands()
+	}
+	p := newPlanner(s)
+	p.list(outline.Parse(text))
+	if len(p.drafts) > MaxSteps {
+		return tooLarge(fmt.Sprintf("there are more steps than the limit of %d", MaxSteps))
+	}
+	return p.finish()
+}
+
+func tooLarge(reason string) Plan {
+	return Plan{Refusals: []Problem{{Line: 1, Reason: reason, Hint: "move the work into a script in the repository, or split the entry"}}}
+}
+
+// planner holds what one step's reading depends on besides its own text.
+type planner struct {
+	Setting
+	plan   Plan
+	drafts []*draft
+	// functions are those that earlier steps define, with what calling them does to the release binaries.
+	functions map[string][]effect
+	preflight preflight
+	// session names the command that has opened a shell elsewhere, until a step leaves it.
+	session string
+	// reparsed counts what transcripts have spent of maxReparsed.
+	reparsed int
+}
+
+func newPlanner(s Setting) *planner {
+	return &planner{Setting: s, functions: map[string][]effect{}, preflight: preflightOf(s.ISO)}
+}
+
+// draft is a step, with what the checks of the whole plan need to know about it.
+type draft struct {
+	Step
+	effects []effect
+	reports facts
+}
+
+func (p *planner) finish() Plan {
+	p.checkOrder()
+	held := p.heldFacts()
+	for _, d := range p.drafts {
+		if missing := d.reports.beyond(held); missing != "" && (d.Kind == Covered || d.Kind == Run) {
+			d.Kind, d.Reason = Manual, "it asks for "+missing+", which no step produces"
+		}
+		p.plan.Steps = append(p.plan.Steps, d.Step)
+	}
+	return p.plan
+}
+
+func (p *planner) refuse(step, line int, reason, hint string) {
+	p.plan.Refusals = append(p.plan.Refusals, Problem{Step: step, Line: line, Reason: reason, Hint: hint})
+}
+
+func (p *planner) warn(step, line int, reason, hint string) {
+	p.plan.Warnings = append(p.plan.Warnings, Problem{Step: step, Line: line, Reason: reason, Hint: hint})
 }

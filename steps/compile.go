@@ -1,0 +1,142 @@
+package steps
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"agent-runner/steps/internal/script"
+)
+
+// analysed is a found script with what its syntax tree says.
+type analysed struct {
+	found
+	tree  *script.Script
+	err   error
+	calls []script.Call
+}
+
+// compile turns a step's scripts into Commands, and lets their shell have its say about the step.
+func (p *planner) compile(d *draft, r *reader) {
+	var all []analysed
+	for _, f := range r.found {
+		a := analysed{found: f}
+		if a.tree, a.err = script.Parse(f.script); a.err == nil {
+			a.calls = a.tree.Calls()
+		}
+		all = append(all, a)
+	}
+	if d.Kind != Skipped {
+		p.define(all)
+	}
+	if d.Kind == Run || d.Kind == Manual && !r.manual && !r.tagged {
+		p.leaveToOwner(d, all, r.tagged)
+	}
+	for _, a := range all {
+		if reason := cmp.Or(p.inSession(d, a), unattended(a)); reason != "" && d.Kind == Run {
+			d.Kind, d.Reason = Manual, reason
+		}
+	}
+	for _, a := range all {
+		d.Commands = append(d.Commands, Command{
+			Script: a.script, Expect: a.expect, Git: p.gitAction(a), Parts: p.parts(a), Elevators: elevators(a.calls),
+		})
+		for _, e := range p.effects(a.calls) {
+			e.line = a.line
+			d.effects = append(d.effects, e)
+		}
+		if d.Kind == Run {
+			p.check(d.Number, a)
+		}
+	}
+}
+
+// unattended returns why a script cannot run without an agent, if it cannot.
+func unattended(a analysed) string {
+	if placeholder := script.Placeholder(a.script); placeholder != "" {
+		return "it holds the placeholder " + quote(placeholder)
+	}
+	if a.err == nil && a.tree.Empty() {
+		return "its script is empty"
+	}
+	for _, call := range a.calls {
+		if call.Interactive() {
+			return quote(call.Name) + " is interactive"
+		}
+	}
+	return ""
+}
+
+// inSession keeps what was meant to be typed into `ssh box` or `su` from running here.
+func (p *planner) inSession(d *draft, a analysed) string {
+	open := p.session
+	for _, call := range a.calls {
+		switch {
+		case d.Kind == Skipped:
+		case call.Session():
+			p.session = call.Name
+		case call.Name == "exit" || call.Name == "logout":
+			p.session = ""
+		}
+	}
+	if open == "" {
+		return ""
+	}
+	return "it belongs in the session that " + quote(open) + " opens"
+}
+
+// check finds the refusals and warnings of a script that would run.
+func (p *planner) check(step int, a analysed) {
+	if a.err != nil {
+		p.refuse(step, a.line, quote(a.script)+" is not valid shell: "+a.err.Error(), "correct it, or mark the step (manual)")
+	}
+	for _, pattern := range a.expect.Output {
+		if !pattern.Regexp {
+			continue
+		}
+		if _, err := regexp.Compile(pattern.Text); err != nil {
+			p.refuse(step, a.line, "the expected "+quote("/"+pattern.Text+"/")+" is not a regular expression", "write it in Go's syntax, which has no look-around")
+		}
+	}
+	p.checkPlatform(step, a)
+	if i := slices.IndexFunc(a.calls, func(c script.Call) bool { return c.Discards() != "" }); i >= 0 {
+		p.warn(step, a.line, quote(a.calls[i].Discards())+" can destroy work", "it runs as written: make sure that it is meant")
+	}
+	counts := a.expect.Tests != nil || slices.ContainsFunc(a.calls, func(c script.Call) bool { return c.Name == "wc" || c.Name == "grep" })
+	if slices.ContainsFunc(a.calls, script.Call.ListsTests) && (counts || a.expect.Text != "") {
+		p.warn(step, a.line, "a test count taken from `--list` includes tests that are ignored or fail", "take the count from the test run's own output")
+	}
+}
+
+func elevators(calls []script.Call) []Elevator {
+	var all []Elevator
+	for _, call := range calls {
+		if call.Name == "sudo" || call.Name == "doas" {
+			all = append(all, Elevator{Tool: call.Name, Args: call.Args[:call.Literal]})
+		}
+	}
+	return all
+}
+
+// gitAction recognises a script that is only the relay's own pull or push.
+func (p *planner) gitAction(a analysed) GitAction {
+	if len(a.calls) != 1 || !a.tree.Simple() || a.calls[0].Path != "git" || a.calls[0].Literal != len(a.calls[0].Args) {
+		return ""
+	}
+	args := slices.DeleteFunc(slices.Clone(a.calls[0].Args), func(arg string) bool { return arg == "-q" || arg == "--quiet" })
+	forward := slices.Contains(args, "--ff-only")
+	args = slices.DeleteFunc(args, func(arg string) bool { return arg == "--ff-only" })
+	if len(args) == 0 {
+		return ""
+	}
+	target := strings.Join(args[1:], " ")
+	own := slices.Contains([]string{"", p.Remote, p.Remote + " " + p.Branch}, target)
+	switch {
+	case args[0] == "pull" && forward && own:
+		return GitPull
+	case args[0] == "push" && !forward && (own || target == p.Remote+" HEAD"):
+		return GitPush
+	}
+	return ""
+}

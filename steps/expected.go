@@ -1,0 +1,189 @@
+package steps
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/script"
+	"agent-runner/steps/internal/words"
+)
+
+var (
+	expectLabel = prose.NewTable("expected, expect, expects, expectation, expected output, expected result, output, result, stdout, should print, prints")
+	or          = prose.NewTable("or, either")
+)
+
+// expectationOf reads what clauses expect. In a script's comment, unquoted words are more readily output.
+func expectationOf(clauses []prose.Clause, text string, comment bool) Expectation {
+	var e Expectation
+	all := prose.Join(clauses)
+	if len(all) == 0 {
+		return e
+	}
+	for _, claim := range claims(clauses) {
+		// In "creates `a` and `b`", the second span is no more output than the first.
+		if e.Prose && len(literals(claim)) == len(claim) {
+			continue
+		}
+		e.merge(claimOf(claim, text, comment))
+	}
+	shown := all[expectLabel.Prefix(all):]
+	if len(shown) == 0 || !words.Outputs.Ends(all[:len(all)-len(shown)]) && len(shown) == len(all) {
+		shown = all
+	}
+	e.Text = written(shown, text)
+	return e
+}
+
+func written(tokens prose.Tokens, text string) string {
+	return text[tokens[0].Start:tokens[len(tokens)-1].End]
+}
+
+// claims joins the clauses that only a colon parts, as in "exit code: 3".
+func claims(clauses []prose.Clause) []prose.Tokens {
+	var all []prose.Tokens
+	for i, c := range clauses {
+		if i == 0 || c.Joint != prose.Colon && c.Joint != prose.Tail || len(literals(all[len(all)-1])) > 0 && c.Joint == prose.Colon {
+			all = append(all, nil)
+		}
+		all[len(all)-1] = append(all[len(all)-1], c.Tokens...)
+	}
+	return all
+}
+
+func literals(tokens prose.Tokens) prose.Tokens {
+	return slices.DeleteFunc(slices.Clone(tokens), func(t prose.Token) bool { return t.Kind == prose.Word })
+}
+
+func claimOf(claim prose.Tokens, text string, comment bool) Expectation {
+	if e, ok := exitClaim(claim); ok {
+		return e
+	}
+	if len(literals(claim)) > 0 {
+		return outputClaim(claim)
+	}
+	if e, ok := testsClaim(claim); ok {
+		return e
+	}
+	printed := words.Outputs.In(claim)
+	switch {
+	case claim.Only(words.Glue, words.Outputs):
+		return Expectation{}
+	case claim.Only(words.Glue, words.Outputs, words.Silences):
+		return Expectation{Silent: true}
+	case !printed && claim.Only(words.Glue, words.Successes, words.Exits, subjects) && words.Successes.In(claim):
+		return Expectation{Exit: new(0)}
+	case claim.Only(words.Glue, words.Fails, words.Exits, subjects, returns) && words.Fails.In(claim):
+		return Expectation{Fails: true}
+	}
+	return unquoted(claim, text, comment || printed)
+}
+
+var (
+	subjects = prose.NewTable("test, tests, build, gate, checks, run")
+	returns  = prose.NewTable("return, returns")
+	exitWord = regexp.MustCompile(`^(?:(?:rc|exit|status|\$\?)=)?(\d{1,3})$`)
+)
+
+func exitClaim(claim prose.Tokens) (Expectation, bool) {
+	rest := claim.Without(words.Glue, words.Exits, words.Fails, words.Successes, returns)
+	if len(rest) != 1 {
+		return Expectation{}, false
+	}
+	m := exitWord.FindStringSubmatch(strings.ToLower(rest[0].Text))
+	named := words.Exits.In(claim) || rest[0].Kind == prose.Word && (returns.In(claim) || strings.Contains(rest[0].Text, "="))
+	if m == nil || !named {
+		return Expectation{}, false
+	}
+	status, _ := strconv.Atoi(m[1])
+	return Expectation{Exit: &status}, status < 256
+}
+
+var testCount = regexp.MustCompile(`^(>=|≥)?(\d{1,9})(\+|/\d+)?$`)
+
+func testsClaim(claim prose.Tokens) (Expectation, bool) {
+	rest := claim.Without(words.Glue, words.Outputs, words.Tests, words.Floors, words.Successes)
+	if len(rest) == 2 && rest[1].Key == "failed" && testCount.MatchString(rest[0].Key) {
+		return Expectation{Fails: true}, true
+	}
+	if len(rest) != 1 || !words.Tests.In(claim) {
+		return Expectation{}, false
+	}
+	m := testCount.FindStringSubmatch(rest[0].Key)
+	if m == nil {
+		return Expectation{}, false
+	}
+	passed, _ := strconv.Atoi(m[2])
+	return Expectation{Tests: &TestCount{Passed: passed, AtLeast: m[1] != "" || m[3] == "+" || words.Floors.In(claim)}}, true
+}
+
+// outputClaim reads a claim that quotes something, which is output only if the words round it say so.
+func outputClaim(claim prose.Tokens) Expectation {
+	quoted := literals(claim)
+	at := slices.Index(claim, quoted[0])
+	plain := len(claim.Without(words.Glue, words.Outputs, words.Successes, words.Fails, words.Exits, or)) == len(quoted)
+	subject := at+1 < len(claim) && script.Unmistakable(quoted[0].Text)
+	if !plain && !words.Outputs.In(claim[:at]) || subject || words.Negations.In(claim) || absent.In(claim) {
+		return Expectation{Prose: true}
+	}
+	e := Expectation{Fails: words.Fails.In(claim) && !words.Outputs.In(claim[:at])}
+	for _, token := range quoted {
+		e.Output = append(e.Output, patternOf(token, claim))
+	}
+	if or.In(claim) {
+		return either(e)
+	}
+	return e
+}
+
+var (
+	absent   = prose.NewTable("without, except, absent, gone, free of, zero, if, unless, when")
+	matches  = prose.NewTable("regex, regexp")
+	slashed  = regexp.MustCompile(`^/(.+)/$`)
+	metaChar = regexp.MustCompile(`[\\^$*+?|\[(]`)
+)
+
+func patternOf(token prose.Token, claim prose.Tokens) Pattern {
+	// "/usr/local/" is a path, and "/ok/" a regular expression.
+	if m := slashed.FindStringSubmatch(token.Text); token.Kind == prose.Code && m != nil && (metaChar.MatchString(m[1]) || !strings.Contains(m[1], "/")) {
+		return Pattern{Text: m[1], Regexp: true}
+	}
+	return Pattern{Text: token.Text, Regexp: token.Kind == prose.Regexp || matches.In(claim)}
+}
+
+var wildcard = regexp.MustCompile(`\.\.\.|\bN\b`)
+
+// either makes one pattern of "`a` or `b`".
+func either(e Expectation) Expectation {
+	var choices []string
+	for _, pattern := range e.Output {
+		if len(e.Output) == 1 || pattern.Regexp || wildcard.MatchString(pattern.Text) {
+			return Expectation{Prose: true}
+		}
+		choices = append(choices, regexp.QuoteMeta(pattern.Text))
+	}
+	e.Output = []Pattern{{Text: `(?:^|\W)(?:` + strings.Join(choices, "|") + `)(?:\W|$)`, Regexp: true}}
+	return e
+}
+
+// unquoted takes words as output if they are one word, look like a program's, or are said to be printed.
+func unquoted(claim prose.Tokens, text string, printed bool) Expectation {
+	rest := claim
+	for len(rest) > 1 && !articles.Opens(rest) && (words.Glue.Opens(rest) || words.Outputs.Opens(rest)) {
+		rest = rest[min(len(rest)-1, max(words.Glue.Prefix(rest), words.Outputs.Prefix(rest))):]
+	}
+	literal := written(rest, text)
+	modal := words.Obligations.In(claim) && !printed && !be.In(claim)
+	if words.English.In(rest) || modal || strings.Contains(literal, "\n") || len(rest) > 1 && (!printed || len(rest) > 6) && !strings.ContainsAny(literal, ":=") {
+		return Expectation{Prose: true}
+	}
+	return Expectation{Output: []Pattern{{Text: literal}}}
+}
+
+var (
+	articles = prose.NewTable("the, a, an, all, each")
+	be       = prose.NewTable("be, see")
+)

@@ -1,0 +1,159 @@
+package steps
+
+import (
+	"slices"
+	"strings"
+
+	"agent-runner/steps/internal/outline"
+	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/script"
+	"agent-runner/steps/internal/words"
+)
+
+var (
+	shellLanguages  = []string{"sh", "bash", "shell", "zsh", "ksh", "dash", "posix", "shell-script", "shellscript"}
+	promptLanguages = []string{"", "console", "terminal", "shell-session", "shellsession", "sh-session"}
+	outputLanguages = []string{"text", "txt", "plain", "plaintext", "output", "stdout", "log"}
+)
+
+// fence reads a block of code as a command, a transcript, expected output, or none of these.
+func (r *reader) fence(block outline.Block, s *scope) {
+	shell, maybe := slices.Contains(shellLanguages, block.Language), slices.Contains(promptLanguages, block.Language)
+	plain := slices.Contains(outputLanguages, block.Language)
+	transcript := (shell || maybe || plain) && isTranscript(block.Text)
+	shape := script.ShapeOf(block.Text)
+	unannounced := s.commands > 0 && len(s.pending) == 0 && !transcript
+	switch {
+	case s.lead == leadsToSample:
+		r.expects(s, Expectation{Text: block.Text, Prose: true})
+	case s.lead == leadsToOutput && transcript:
+		r.expects(s, outputOf(withoutPrompts(block.Text)))
+	case s.lead == leadsToOutput, unannounced && (plain || maybe && shape == script.Data):
+		r.expects(s, outputOf(block.Text))
+	case transcript:
+		r.labels(s, block.Text)
+		r.transcript(s, block)
+	case shell, maybe && shape >= script.Name && block.Text != "" && !rootPrompt(block):
+		if unannounced && !shell && shape != script.Known {
+			r.doubts("it is unclear whether its second fence is a command or output")
+		}
+		r.labels(s, block.Text)
+		r.take(s, block.Text, block.Line+1)
+	default:
+		r.cautions("it holds code that is not shell")
+		r.doubts("it holds code that is not shell")
+	}
+	if s.lead == leadsToOutput || s.lead == leadsToSample {
+		s.lead = leadsToCommand
+	}
+}
+
+// rootPrompt reports whether a console's first line may be root's command, with output below it.
+func rootPrompt(block outline.Block) bool {
+	return block.Language != "" && (strings.HasPrefix(block.Text, "# ") || strings.HasPrefix(block.Text, "% "))
+}
+
+func isTranscript(text string) bool {
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+			return strings.HasPrefix(line, "$ ")
+		}
+	}
+	return false
+}
+
+func withoutPrompts(text string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(text, "\n"), func(line string) bool { return strings.HasPrefix(line, "$ ") }), "\n")
+}
+
+func outputOf(text string) Expectation {
+	text = strings.Trim(text, "\n")
+	if strings.TrimSpace(text) == "" {
+		return Expectation{Text: "no output", Silent: true}
+	}
+	return Expectation{Text: text, Output: []Pattern{{Text: text}}}
+}
+
+// maxReparsed bounds the bytes that are parsed to find where a transcript's commands end.
+const maxReparsed = 4 << 20
+
+// transcript takes each "$ " line as a command, and the lines up to the next as its output.
+func (r *reader) transcript(s *scope, block outline.Block) {
+	lines := strings.Split(block.Text, "\n")
+	prompts := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "$ ") }
+	for i := 0; i < len(lines); {
+		first := i
+		if i++; !prompts(lines[first]) {
+			r.heedComment(strings.TrimPrefix(strings.TrimSpace(lines[first]), "#"))
+			continue
+		}
+		code := strings.TrimLeft(lines[first], " ")[2:]
+		for ; i < len(lines) && r.reparsed < maxReparsed && script.Incomplete(code); i++ {
+			r.reparsed += len(code) + 1024
+			code += "\n" + strings.TrimPrefix(lines[i], "> ")
+		}
+		r.take(s, code, block.Line+first)
+		start := i
+		for i < len(lines) && !prompts(lines[i]) && !strings.HasPrefix(lines[i], "# ") {
+			i++
+		}
+		if output := strings.Join(lines[start:i], "\n"); strings.TrimSpace(output) != "" {
+			r.expects(s, outputOf(output))
+		}
+	}
+}
+
+// commented adds a script, cut after each statement that an expectation in a comment follows.
+func (r *reader) commented(code string, line int) {
+	var comments []script.Comment
+	if strings.Contains(code, "#") {
+		if parsed, err := script.Parse(code); err == nil {
+			comments = parsed.Comments()
+		}
+	}
+	start := 0
+	for _, c := range comments {
+		expect, ok := r.commentExpects(c.Text)
+		switch {
+		case !ok && c.Next != script.Within:
+			r.heedComment(c.Text)
+		case !ok:
+		case c.Next == script.Within || !c.Follows:
+			r.early.merge(Expectation{Text: expect.Text, Prose: true})
+		case c.Next <= start:
+			r.found[len(r.found)-1].expect.merge(expect)
+		default:
+			r.found = append(r.found, found{strings.TrimSuffix(code[start:c.Next], "\n"), line, expect})
+			line, start = line+strings.Count(code[start:c.Next], "\n"), c.Next
+		}
+	}
+	if start < len(code) || start == 0 {
+		r.found = append(r.found, found{script: code[start:], line: line})
+	}
+}
+
+var commentOpeners = prose.NewTable("expect, expects, expected, should, must print, prints, output :, →")
+
+func (r *reader) commentExpects(comment string) (Expectation, bool) {
+	tokens, _ := prose.Scan(comment)
+	if !commentOpeners.Opens(tokens) {
+		return Expectation{}, false
+	}
+	var clauses []prose.Clause
+	for _, sentence := range prose.Sentences(tokens, startsClause) {
+		clauses = append(clauses, sentence.Clauses...)
+	}
+	expect := expectationOf(clauses, comment, true)
+	return expect, expect.Text != ""
+}
+
+var commentHedges = prose.NewTable("optional, optionally, only if, only when, if needed, if necessary, as needed, or, alternatively, do not run, don't run, never run")
+
+// heedComment holds a script back whose comment offers the next line rather than asks for it.
+func (r *reader) heedComment(comment string) {
+	tokens, _ := prose.Scan(comment)
+	tokens = tokens.Without(punctuation)
+	if commentHedges.Opens(tokens) || words.Remedies.Is(tokens) || len(tokens) > 0 && tokens[0].Key == "if" && words.Failures.In(tokens) {
+		r.doubts("a comment in its script makes part of it conditional")
+	}
+}

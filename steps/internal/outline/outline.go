@@ -1,0 +1,156 @@
+// Package outline finds the items of a Markdown list, however loosely it is indented or numbered.
+package outline
+
+import (
+	"regexp"
+	"strings"
+)
+
+// Kind is the sort of a Block.
+type Kind int
+
+// The kinds of block.
+const (
+	Paragraph Kind = iota
+	Fence          // fenced or indented code, or a run of "$ " lines
+	Unclosed       // a fence that never ends, or that its list item cuts short
+	Quote          // a block quote, without its markers
+	Opaque         // HTML, or Markdown that is too tangled to read
+	Child          // a nested item
+)
+
+// Block is a piece of an item.
+type Block struct {
+	Kind Kind
+	Line int
+	Text string
+	// Language is the first word of a fence's info string, in lower case.
+	Language string
+	Child    *Item
+}
+
+// Item is a list item, table row, heading or free paragraph, with all that belongs to it.
+type Item struct {
+	Line int
+	// Text is the source of a top-level item, without its marker.
+	Text   string
+	Blocks []Block
+	// Listed is set for a list item, a table row and a "Step 1:" paragraph.
+	Listed bool
+	// Level is a heading's level, or 0.
+	Level  int
+	Ticked bool
+
+	column, end int
+	ordered     bool
+	// titled is set for a heading or "Step 1:", which own the unindented text below them.
+	titled bool
+}
+
+// Parse returns the top-level items of text.
+func Parse(text string) []*Item {
+	src := newSource(text)
+	var g grouper
+	for _, p := range flatten(src) {
+		g.add(p)
+	}
+	for _, item := range g.items {
+		if item.end > item.Line {
+			item.Text = strings.TrimRight(firstLine(item.Text)+"\n"+src.dedented(item.Line+1, item.end, item.column), " \n")
+		}
+	}
+	return g.items
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(text, "\n")
+	return line
+}
+
+// sequel matches text that can only be about the step before it.
+var sequel = regexp.MustCompile(`(?i)^[*_(]*(expect|should |must |output|result|it should|you should see|→|->|=>|on failure|if (it|this|that) )`)
+
+// grouper nests pieces by their columns. CommonMark is stricter, and would cut
+// an unindented fence or a shallow sub-list off from its step.
+type grouper struct {
+	items []*Item
+	// open is the chain from the last top-level item to its deepest last child.
+	open []*Item
+}
+
+func (g *grouper) add(p piece) {
+	switch {
+	case p.level > 0 && (len(g.open) == 0 || p.column <= g.open[0].column), p.titled && p.column == 0:
+		g.open = nil
+	case p.listed:
+		g.closeSiblings(p)
+	default:
+		g.closeDeeper(p)
+	}
+	if len(g.open) >= maxDepth {
+		p.listed, p.Kind = false, Opaque
+	}
+	if p.listed || len(g.open) == 0 {
+		g.start(p)
+	}
+	g.open[0].end = max(g.open[0].end, p.end)
+	if p.Text != "" || p.Kind != Paragraph {
+		last := g.open[len(g.open)-1]
+		last.Blocks = append(last.Blocks, p.Block)
+	}
+}
+
+func (g *grouper) start(p piece) {
+	item := &Item{
+		Line: p.Line, Text: p.source, Listed: p.listed, Level: p.level, Ticked: p.ticked,
+		column: p.column, ordered: p.ordered, titled: p.titled || p.level > 0,
+	}
+	if len(g.open) == 0 {
+		g.items = append(g.items, item)
+	} else {
+		parent := g.open[len(g.open)-1]
+		parent.Blocks = append(parent.Blocks, Block{Kind: Child, Line: p.Line, Child: item})
+	}
+	g.open = append(g.open, item)
+}
+
+func (g *grouper) closeSiblings(p piece) {
+	for len(g.open) > 0 && !g.open[len(g.open)-1].adopts(p) {
+		g.open = g.open[:len(g.open)-1]
+	}
+}
+
+// adopts reports whether the list item p is nested in it.
+func (it *Item) adopts(p piece) bool {
+	switch {
+	case it.titled && it.Listed:
+		return true
+	case !it.Listed:
+		return !p.ordered && sequel.MatchString(p.Text)
+	case p.column >= it.column+2:
+		return true
+	}
+	leadsIn := len(it.Blocks) > 0 && strings.HasSuffix(strings.TrimRight(it.Blocks[0].Text, "*_"), ":")
+	return it.ordered && !p.ordered && p.column >= it.column && (leadsIn || p.column > it.column || sequel.MatchString(p.Text))
+}
+
+func (g *grouper) closeDeeper(p piece) {
+	if p.lazy || p.Kind != Paragraph && p.column == 0 {
+		return
+	}
+	for len(g.open) > 1 && p.column <= g.open[len(g.open)-1].column {
+		g.open = g.open[:len(g.open)-1]
+	}
+	if len(g.open) != 1 || p.Kind != Paragraph || sequel.MatchString(p.Text) {
+		return
+	}
+	if top := g.open[0]; top.Listed && !top.titled && p.column <= top.column || !top.Listed && top.hasCode() {
+		g.open = nil
+	}
+}
+
+// hasCode reports whether a free paragraph has come to its code, so that further text starts afresh.
+func (it *Item) hasCode() bool {
+	last := len(it.Blocks) - 1
+	return !it.titled && last >= 0 && (it.Blocks[last].Kind != Paragraph || strings.Contains(it.Blocks[last].Text, "`"))
+}

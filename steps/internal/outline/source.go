@@ -1,0 +1,74 @@
+package outline
+
+import (
+	"sort"
+	"strings"
+)
+
+// source is a text with an index of its lines, which count from 1.
+type source struct {
+	bytes  []byte
+	lines  []string
+	starts []int
+}
+
+func newSource(text string) *source {
+	s := &source{bytes: []byte(text), lines: strings.Split(text, "\n")}
+	offset := 0
+	for _, line := range s.lines {
+		s.starts = append(s.starts, offset)
+		offset += len(line) + 1
+	}
+	return s
+}
+
+func (s *source) lineAt(offset int) int { return max(1, sort.SearchInts(s.starts, offset+1)) }
+
+func (s *source) line(number int) string {
+	if number > len(s.lines) {
+		return ""
+	}
+	return s.lines[number-1]
+}
+
+// dedented returns the lines from first to last, less the indentation of the first that has text.
+func (s *source) dedented(first, last, least int) string {
+	for n := first; n <= last; n++ {
+		if strings.TrimSpace(s.line(n)) != "" {
+			return s.cut(first, last, max(least, indentation(s.line(n))))
+		}
+	}
+	return ""
+}
+
+// cut returns the lines from first to last, each less up to columns of indentation.
+func (s *source) cut(first, last, columns int) string {
+	var lines []string
+	for n := first; n <= last; n++ {
+		line := s.line(n)
+		for at := 0; at < columns && line != "" && (line[0] == ' ' || line[0] == '\t'); line = line[1:] {
+			at = advance(at, line[0])
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func indentation(line string) int {
+	return width(line[:len(line)-len(strings.TrimLeft(line, " \t"))])
+}
+
+func width(text string) int {
+	column := 0
+	for i := range len(text) {
+		column = advance(column, text[i])
+	}
+	return column
+}
+
+func advance(column int, c byte) int {
+	if c == '\t' {
+		return column + 4 - column%4
+	}
+	return column + 1
+}

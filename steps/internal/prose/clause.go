@@ -1,0 +1,157 @@
+package prose
+
+import (
+	"unicode"
+	"unicode/utf8"
+)
+
+// Joint is how a clause is joined to the one before it.
+type Joint int
+
+// The joints.
+const (
+	Start Joint = iota // it is the first of its sentence
+	Colon              // a colon, a dash, or a new line that starts with code
+	Arrow
+	Comma
+	And
+	Then
+	Tail  // nothing: it follows a code span directly
+	Aside // it is the first within brackets
+)
+
+// Clause is a stretch of words between two joints.
+type Clause struct {
+	Joint  Joint
+	Tokens Tokens
+	// Asides are the sentences in brackets within or after the clause.
+	Asides []Sentence
+}
+
+// Sentence is a run of clauses.
+type Sentence struct {
+	Clauses []Clause
+	// LeadsIn is set if the sentence ends with a colon or an arrow.
+	LeadsIn bool
+}
+
+var (
+	joints = map[string]Joint{
+		":": Colon, "—": Colon, "→": Arrow, ",": Comma, "but": Comma,
+		"and": And, "&": And, "&&": And, "+": And, "plus": And, "then": Then,
+	}
+	// unfinished are the words that no sentence ends with, so that a line break after them means nothing.
+	unfinished = NewTable(`a, an, the, not, never, don't, do, to, of, in, on, for, with, by, from, and, or, is, are, was,
+		than, as, if, when, that, run, ran, runs, print, prints, contain, contains, show, shows, use, using, via, into, e.g`)
+)
+
+// Sentences cuts tokens into sentences. splits says whether words that follow a code span start a clause.
+func Sentences(tokens Tokens, splits func(Tokens) bool) []Sentence {
+	c := cutter{splits: splits}
+	for i := 0; i < len(tokens); i++ {
+		switch token := tokens[i]; {
+		case token.Key == "(":
+			end := matching(tokens, i)
+			c.aside(Sentences(tokens[i+1:end], splits))
+			i = end
+		case token.Key == "." || token.Key == ";":
+			c.endSentence()
+		case token.Kind == Newline:
+			c.newline(tokens[:i], tokens[i+1:])
+		case token.Key != ")" && token.Kind != Struck:
+			c.add(tokens[i:])
+		}
+	}
+	c.endSentence()
+	return c.done
+}
+
+func matching(tokens Tokens, open int) int {
+	depth := 0
+	for i := open; i < len(tokens); i++ {
+		switch tokens[i].Key {
+		case "(":
+			depth++
+		case ")":
+			if depth--; depth == 0 {
+				return i
+			}
+		}
+	}
+	return len(tokens)
+}
+
+type cutter struct {
+	splits  func(Tokens) bool
+	done    []Sentence
+	clauses []Clause
+	clause  Clause
+}
+
+func (c *cutter) add(rest Tokens) {
+	if joint, ok := joints[rest[0].Key]; ok {
+		c.endClause(joint)
+		return
+	}
+	if n := len(c.clause.Tokens); n > 0 && c.clause.Tokens[n-1].Kind == Code && c.splits(rest) {
+		c.endClause(Tail)
+	}
+	c.clause.Tokens = append(c.clause.Tokens, rest[0])
+}
+
+func (c *cutter) aside(sentences []Sentence) {
+	if len(sentences) > 0 && sentences[0].Clauses[0].Joint == Start {
+		sentences[0].Clauses[0].Joint = Aside
+	}
+	c.clause.Asides = append(c.clause.Asides, sentences...)
+	if len(c.clause.Tokens) == 0 {
+		c.endClause(Colon)
+	}
+}
+
+// newline tells a line that was wrapped from one that starts something new.
+func (c *cutter) newline(before, after Tokens) {
+	if len(before) == 0 || len(after) == 0 {
+		return
+	}
+	last := before[len(before)-1:]
+	first, _ := utf8.DecodeRuneInString(after[0].Text)
+	switch {
+	case unfinished.Opens(last) || last[0].Key == ",":
+	case after[0].Kind == Code && last[0].Kind != Code:
+		c.endClause(Colon)
+	case last[0].Key == ":" && len(after) > 1 && after[1].Key != ":":
+	case after[0].Kind == Code, after[0].Kind == Word && (unicode.IsUpper(first) || len(after) > 1 && after[1].Key == ":"):
+		c.endSentence()
+	}
+}
+
+func (c *cutter) endClause(next Joint) {
+	if len(c.clause.Tokens) > 0 || len(c.clause.Asides) > 0 {
+		c.clauses = append(c.clauses, c.clause)
+	} else if c.clause.Joint == Arrow || c.clause.Joint == Then {
+		next = c.clause.Joint
+	}
+	c.clause = Clause{Joint: next}
+}
+
+func (c *cutter) endSentence() {
+	leadsIn := len(c.clause.Tokens) == 0 && (c.clause.Joint == Colon || c.clause.Joint == Arrow)
+	if len(c.clause.Tokens) == 0 && (c.clause.Joint == Then || c.clause.Joint == Arrow) {
+		c.clauses = append(c.clauses, Clause{Joint: c.clause.Joint})
+	}
+	c.endClause(Start)
+	if len(c.clauses) > 0 {
+		c.done = append(c.done, Sentence{Clauses: c.clauses, LeadsIn: leadsIn})
+	}
+	c.clauses, c.clause = nil, Clause{}
+}
+
+// Join returns the tokens of clauses, without their asides.
+func Join(clauses []Clause) Tokens {
+	var tokens Tokens
+	for _, clause := range clauses {
+		tokens = append(tokens, clause.Tokens...)
+	}
+	return tokens
+}

@@ -1,0 +1,122 @@
+package prose
+
+import (
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxTokens is far more than any step that a program should try to understand.
+const maxTokens = 1000
+
+var marks = map[string]string{
+	".": ".", "!": ".", ";": ";", ",": ",", ":": ":", "(": "(", "[": "(", ")": ")", "]": ")",
+	"—": "—", "–": "—", "―": "—", "-": "—", "--": "—", "---": "—", "#": "—",
+	"→": "→", "⇒": "→", "⟶": "→", "⟹": "→", "➜": "→", "➔": "→", "➡": "→", "↦": "→", "->": "→", "-->": "→", "=>": "→", "==>": "→",
+}
+
+var (
+	quotes        = map[rune]string{'"': `"`, '“': "”", '\'': "'", '‘': "’", '«': "»"}
+	abbreviations = NewTable("e.g, i.e, approx, vs, cf, incl")
+	beforeRegexp  = NewTable(":, →, match, matches, matching, regex, regexp, expect, expected, expects, prints, print")
+	regexpLiteral = regexp.MustCompile(`^/(.+)/[.)]?[ \t]*$`)
+)
+
+// Scan cuts a paragraph into tokens. It reports false if there are too many.
+func Scan(src string) (Tokens, bool) {
+	spans, ok := markup(src)
+	s := scanner{src: src, spans: spans}
+	for ok && s.at < len(src) {
+		s.next()
+		ok = len(s.tokens) <= maxTokens
+	}
+	return s.tokens, ok
+}
+
+type scanner struct {
+	src    string
+	spans  map[int]Token
+	at     int
+	tokens Tokens
+}
+
+func (s *scanner) add(kind Kind, text, key string, length int) {
+	s.tokens = append(s.tokens, Token{Kind: kind, Text: text, Key: key, Start: s.at, End: s.at + length})
+	s.at += length
+}
+
+func (s *scanner) next() {
+	if span, ok := s.spans[s.at]; ok {
+		if span.Kind != Word {
+			s.tokens = append(s.tokens, span)
+		}
+		s.at = span.End
+		return
+	}
+	r, size := utf8.DecodeRuneInString(s.src[s.at:])
+	switch {
+	case r == '\n':
+		s.add(Newline, "", "", size)
+	case unicode.IsSpace(r), strings.ContainsRune(`*_\`, r), unicode.In(r, unicode.Mn, unicode.Cf):
+		s.at += size
+	case s.quoted(r, size), r == '/' && s.regexp():
+	default:
+		s.word(size)
+	}
+}
+
+func (s *scanner) quoted(open rune, size int) bool {
+	closer, ok := quotes[open]
+	if !ok {
+		return false
+	}
+	text, _, found := strings.Cut(s.src[s.at+size:], closer)
+	if found {
+		s.add(Quoted, text, `"`, size+len(text)+len(closer))
+	}
+	return found
+}
+
+func (s *scanner) regexp() bool {
+	if len(s.tokens) == 0 || !beforeRegexp.Opens(s.tokens[len(s.tokens)-1:]) {
+		return false
+	}
+	line, _, _ := strings.Cut(s.src[s.at:], "\n")
+	m := regexpLiteral.FindStringSubmatch(line)
+	if m != nil {
+		s.add(Regexp, m[1], "/", len(m[1])+2)
+	}
+	return m != nil
+}
+
+// word takes a word, or the one mark or symbol that stands where a word might.
+func (s *scanner) word(first int) {
+	text := s.src[s.at:s.wordEnd()]
+	text = strings.TrimRight(text, `.,;:!?*_\`)
+	if text == "" {
+		text = s.src[s.at : s.at+first]
+	}
+	if mark, ok := marks[text]; ok {
+		s.add(Mark, text, mark, len(text))
+		return
+	}
+	if r, _ := utf8.DecodeRuneInString(text); unicode.Is(unicode.So, r) && !strings.ContainsRune("✅✓✔☑❌✗✘🚫⛔🛑", r) {
+		s.at += len(text)
+		return
+	}
+	s.add(Word, text, strings.ToLower(strings.ReplaceAll(text, "’", "'")), len(text))
+	if abbreviations.Opens(s.tokens[len(s.tokens)-1:]) && strings.HasPrefix(s.src[s.at:], ".") {
+		s.at++
+	}
+}
+
+func (s *scanner) wordEnd() int {
+	for i, r := range s.src[s.at:] {
+		_, span := s.spans[s.at+i]
+		if span || unicode.IsSpace(r) || strings.ContainsRune("()[],;—–―→⇒⟶⟹↦", r) || unicode.Is(unicode.So, r) {
+			return s.at + i
+		}
+	}
+	return len(s.src)
+}

@@ -1,0 +1,125 @@
+// Package prose cuts a paragraph of Markdown into sentences, clauses and words.
+package prose
+
+import (
+	"slices"
+	"strings"
+)
+
+// Kind is the sort of a Token.
+type Kind int
+
+// The kinds of token.
+const (
+	Word    Kind = iota
+	Code         // a code span
+	Quoted       // text in quotation marks
+	Regexp       // a /regular expression/
+	Struck       // text that is struck out
+	Mark         // punctuation: one of . ; , : — → ( )
+	Newline      // the end of a line
+)
+
+// Token is a word or its like.
+type Token struct {
+	Kind Kind
+	// Text is what was written, without delimiters.
+	Text string
+	// Key is what tables match: a word in lower case, or a mark in its one spelling.
+	Key string
+	// Start and End are offsets in the paragraph.
+	Start, End int
+}
+
+// Tokens is a run of tokens.
+type Tokens []Token
+
+// Index returns the position of the first token of a kind, or -1.
+func (t Tokens) Index(kind Kind) int {
+	return slices.IndexFunc(t, func(token Token) bool { return token.Kind == kind })
+}
+
+// Has reports whether there is a token of a kind.
+func (t Tokens) Has(kind Kind) bool { return t.Index(kind) >= 0 }
+
+// Table is a set of phrases.
+type Table map[string][][]string
+
+// NewTable makes a table from phrases that are separated by commas.
+func NewTable(phrases string) Table {
+	table := Table{}
+	for phrase := range strings.SplitSeq(phrases, ",") {
+		if words := strings.Fields(phrase); len(words) > 0 {
+			table[words[0]] = append(table[words[0]], words)
+		}
+	}
+	return table
+}
+
+// Prefix returns the length of the longest phrase that tokens start with.
+func (t Table) Prefix(tokens Tokens) int {
+	if len(tokens) == 0 {
+		return 0
+	}
+	longest := 0
+	for _, words := range t[tokens[0].Key] {
+		if len(words) > longest && len(words) <= len(tokens) &&
+			slices.EqualFunc(words, tokens[:len(words)], func(word string, token Token) bool { return word == token.Key }) {
+			longest = len(words)
+		}
+	}
+	return longest
+}
+
+// Opens reports whether tokens start with one of the phrases.
+func (t Table) Opens(tokens Tokens) bool { return t.Prefix(tokens) > 0 }
+
+// Is reports whether tokens are exactly one of the phrases.
+func (t Table) Is(tokens Tokens) bool { return len(tokens) > 0 && t.Prefix(tokens) == len(tokens) }
+
+// Ends reports whether tokens end with one of the phrases.
+func (t Table) Ends(tokens Tokens) bool {
+	for i := range tokens {
+		if t.Is(tokens[i:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// In reports whether one of the phrases occurs in tokens.
+func (t Table) In(tokens Tokens) bool {
+	for i := range tokens {
+		if t.Opens(tokens[i:]) {
+			return true
+		}
+	}
+	return false
+}
+
+// Trim returns tokens without the phrases that they start with.
+func (t Table) Trim(tokens Tokens) Tokens {
+	for n := t.Prefix(tokens); n > 0; n = t.Prefix(tokens) {
+		tokens = tokens[n:]
+	}
+	return tokens
+}
+
+// Without returns the tokens that belong to no phrase of the tables.
+func (t Tokens) Without(tables ...Table) Tokens {
+	var rest Tokens
+	for len(t) > 0 {
+		n := 0
+		for _, table := range tables {
+			n = max(n, table.Prefix(t))
+		}
+		if n == 0 {
+			rest, n = append(rest, t[0]), 1
+		}
+		t = t[n:]
+	}
+	return rest
+}
+
+// Only reports whether the phrases of the tables account for every token.
+func (t Tokens) Only(tables ...Table) bool { return len(t.Without(tables...)) == 0 }

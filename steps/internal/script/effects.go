@@ -1,0 +1,66 @@
+package script
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Builds reports whether the command is a cargo release build.
+func (c Call) Builds() bool {
+	sub := c.Subcommand()
+	return c.Name == "cargo" && (sub == "build" || sub == "b") &&
+		(slices.Contains(c.Args, "-r") || c.has("--release") || c.value("--profile") == "release")
+}
+
+// releasePath matches the target directory, its release directory, and what is in that.
+var releasePath = regexp.MustCompile(`(^|/)(target|\$\{?CARGO_TARGET_DIR[^/]*)(\*|/\*|(/[^/]+-[^/]+|/\*)?/(release|rel[a-z]*\*)(/.*)?|/[^/]+-[^/]+-[^/.]+|/\{[^/]*release[^/]*\})?$`)
+
+func holdsRelease(name string) bool { return releasePath.MatchString(path.Clean(name)) }
+
+// Cleans reports whether the command removes the release binaries.
+func (c Call) Cleans() bool {
+	switch operands := c.operands(nil); c.Name {
+	case "cargo":
+		profile := c.value("--profile")
+		return c.Subcommand() == "clean" && !c.has("--doc", "--dry-run", "-n") && (profile == "" || profile == "release")
+	case "rm", "rmdir", "unlink", "trash":
+		return slices.ContainsFunc(operands, holdsRelease)
+	case "mv":
+		return len(operands) > 1 && slices.ContainsFunc(operands[:len(operands)-1], holdsRelease)
+	case "find":
+		return (slices.Contains(c.Args, "-delete") || slices.Contains(c.Args, "rm")) && slices.ContainsFunc(operands, holdsRelease)
+	case "git":
+		return c.Subcommand() == "clean" && c.has("-x", "-X") && !c.has("-n", "--dry-run")
+	}
+	return false
+}
+
+// Matches reports whether the command is want, however it is wrapped or quoted.
+func (c Call) Matches(want Call) bool {
+	return path.Clean(c.Path) == path.Clean(want.Path) && slices.Equal(c.Args, want.Args) &&
+		!slices.ContainsFunc(want.Env, func(variable string) bool { return !slices.Contains(c.Env, variable) })
+}
+
+// Discards names the git command that throws work away, if this is one.
+func (c Call) Discards() string {
+	if c.Name != "git" {
+		return ""
+	}
+	forced := slices.ContainsFunc(c.Args, func(arg string) bool { return strings.HasPrefix(arg, "+") })
+	switch sub := c.Subcommand(); {
+	case sub == "push" && (forced || c.has("-f", "--force", "--force-with-lease", "--mirror")):
+		return "git push --force"
+	case sub == "reset" && c.has("--hard"):
+		return "git reset --hard"
+	case sub == "clean" && !c.has("-n", "--dry-run"):
+		return "git clean"
+	}
+	return ""
+}
+
+// ListsTests reports whether the command lists cargo's tests instead of running them.
+func (c Call) ListsTests() bool {
+	return c.Name == "cargo" && c.Subcommand() == "test" && slices.Contains(c.Args, "--list")
+}

@@ -1,0 +1,38 @@
+package words
+
+// Words of expectations.
+var (
+	// Expects open an expectation, after any Subjects.
+	Expects = table(`expect, expects, expected, expecting, expectation, should, must, shall, output, outputs, stdout, result, prints, print,
+		shows, says, reports, returns, gives, yields, lists, contains, matches, exit, exits, passes, succeeds, is green, is clean, is empty,
+		ends with, pass criteria, success criteria, success, example output, sample output, typical output, you'll see, want`)
+	// Subjects may come before the word that opens an expectation.
+	Subjects = table(`it, this, that, which, they, you, we, i, the, all, both, each, command, last line, first line, tests, everything, is, will, its`)
+	// Glue says nothing in an expectation.
+	Glue = table(`expect, expects, expected, expecting, expectation, should, must, shall, want, to, be, is, are, it, its, this, that, which, they, you,
+		you'll, we, i, the, a, an, all, both, each, everything, command, will, with, of, in, on, at, result, results, criteria, exactly, still, again,
+		see, get, give, gives, yields, produce, produces, line, lines, last, first, end, somewhere, text, string, message, following, total, there,
+		check, verify, confirm, ensure, make sure, assert, for, look, as`)
+	// Outputs say that what follows is printed.
+	Outputs = table(`output, outputs, stdout, stderr, print, prints, printed, printing, show, shows, showing, say, says, saying, report, reports, list, lists,
+		contain, contains, containing, include, includes, including, mention, mentions, match, matches, matching, regex, regexp, display, displays,
+		read, reads, appear, appears, ends with, end with, ending with, ending in, starts with, start with, return, returns, echo, echoes`)
+	// Exits name an exit status.
+	Exits = table(`exit, exits, exited, exit code, exit status, exit-code, status, code, rc, return code, $?, =, ==`)
+	// Successes ask for status 0.
+	Successes = table(`pass, passes, passed, passing, success, successful, successfully, succeed, succeeds, ok, okay, green, clean, cleanly, works,
+		compiles, builds, completes, no errors, no error, no failures, without errors, without error, not fail, 0 failed, 0 failures, 0 errors,
+		zero failures, exit zero, exits zero, ✅, ✓, ✔`)
+	// Fails ask for any other status.
+	Fails = table(`fail, fails, failure, failing, to fail, error, errors out, error out, non-zero, nonzero, non zero, not succeed, not pass, red`)
+	// Silences ask for no output.
+	Silences = table(`no output, nothing, empty, silent, silence, no matches, no match, no results, no hits, no lines, none, not print anything, blank`)
+	// Tests and Floors surround a count of tests.
+	Tests  = table(`test, tests, passed, passing, pass, passes`)
+	Floors = table(`at least, or more, minimum, min, no fewer than, no less than, >=, ≥`)
+	// Approximations make expected output a sketch, which is not compared.
+	Approximations = table(`roughly, about, approximately, approx, around, similar, something like, like, example, sample, typical, e.g, may vary, or so`)
+	// English marks unquoted text as prose rather than output.
+	English = table(`the, a, an, is, are, be, as, than, of, to, in, with, no, not, and, or, should, looks, look, same, fine, good, fast, faster, slow,
+		normal, sane, reasonable, unchanged, correct, correctly, something, some, warnings, warning, before, usual, quickly, quick, complete, finish, work, exist`)
+)

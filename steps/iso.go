@@ -1,0 +1,156 @@
+package steps
+
+import (
+	"fmt"
+	"slices"
+
+	"agent-runner/steps/internal/script"
+)
+
+// effect is what one command does with the release binaries.
+type effect struct {
+	builds, consumes, preflight, cleans bool
+	buildArgs                           []string
+	name                                string
+	line                                int
+}
+
+// preflight is the command in the configured preflight that does its work. It is nil if there is none.
+type preflight []script.Call
+
+func preflightOf(iso ISO) preflight {
+	tree, err := script.Parse(iso.Preflight)
+	if err != nil {
+		return nil
+	}
+	calls := slices.DeleteFunc(tree.Calls(), func(c script.Call) bool {
+		return c.Wraps() || c.Fed && c.Name != "build.sh" && len(c.Env) == 0 && slices.Contains([]string{"tee", "tail", "head", "grep"}, c.Name)
+	})
+	if i := slices.IndexFunc(calls, func(c script.Call) bool { return c.Name == "build.sh" }); i >= 0 {
+		return calls[i : i+1]
+	}
+	return calls[max(0, len(calls)-1):]
+}
+
+func (p preflight) matches(call script.Call) bool { return slices.ContainsFunc(p, call.Matches) }
+
+// maxFunctionEffects keeps functions that call each other from multiplying their effects without end.
+const maxFunctionEffects = 16
+
+// define records the functions of a step, so that calling one counts as what its body does.
+func (p *planner) define(all []analysed) {
+	for _, a := range all {
+		if a.err != nil {
+			continue
+		}
+		for _, name := range a.tree.Functions() {
+			p.functions[name] = nil
+		}
+		for _, call := range a.calls {
+			if call.Function != "" && len(p.functions[call.Function]) < maxFunctionEffects {
+				effects := slices.Concat(p.functions[call.Function], p.effectsOf(call))
+				p.functions[call.Function] = effects[:min(len(effects), maxFunctionEffects)]
+			}
+		}
+	}
+}
+
+func (p *planner) effects(calls []script.Call) []effect {
+	var all []effect
+	for _, call := range calls {
+		if call.Function == "" {
+			all = append(all, p.effectsOf(call)...)
+		}
+	}
+	return all
+}
+
+func (p *planner) effectsOf(call script.Call) []effect {
+	e := effect{name: call.Name, builds: call.Builds(), cleans: call.Cleans(), preflight: p.preflight.matches(call)}
+	e.consumes = e.preflight || call.Name == "build.sh"
+	if e.builds {
+		e.buildArgs = call.Args[:call.Literal]
+	}
+	if call.Name == "cargo" || call.Name == "git" {
+		e.name += " " + call.Subcommand()
+	}
+	if e.builds || e.consumes || e.cleans {
+		return []effect{e}
+	}
+	if call.Wrapped {
+		return nil
+	}
+	return p.functions[call.Path]
+}
+
+// parts cuts a script round each piece that has an effect. Pieces that have none stay together.
+func (p *planner) parts(a analysed) []Part {
+	whole := []Part{partOf(a.script, p.effects(a.calls))}
+	if !whole[0].matters() {
+		return whole
+	}
+	var parts []Part
+	start := 0
+	for _, span := range a.tree.Pieces() {
+		tree, err := script.Parse(a.script[span.Start:span.End])
+		if err != nil {
+			return whole
+		}
+		part := partOf(tree.Text, p.effects(tree.Calls()))
+		if last := len(parts) - 1; last >= 0 && !part.matters() && !parts[last].matters() {
+			parts[last].Script = a.script[start:span.End]
+			continue
+		}
+		parts, start = append(parts, part), span.Start
+	}
+	if len(parts) < 2 {
+		return whole
+	}
+	return parts
+}
+
+func (p Part) matters() bool { return p.Builds || p.Consumes || p.Cleans }
+
+func partOf(text string, effects []effect) Part {
+	part := Part{Script: text}
+	for _, e := range effects {
+		if e.builds {
+			part.Builds, part.BuildArgs = true, e.buildArgs
+		}
+		part.Consumes, part.Preflight, part.Cleans = part.Consumes || e.consumes, part.Preflight || e.preflight, part.Cleans || e.cleans
+	}
+	return part
+}
+
+// checkOrder refuses a clean after which a consumer would find no binaries.
+// A clean in a manual step is the agent's to decide, and gets a warning.
+func (p *planner) checkOrder() {
+	type clean struct {
+		effect
+		step *draft
+	}
+	var cleans []clean
+	for _, d := range p.drafts {
+		if d.Kind != Run && d.Kind != Manual {
+			continue
+		}
+		for _, e := range d.effects {
+			switch {
+			case e.builds:
+				cleans = nil
+			case e.cleans && (len(cleans) == 0 || cleans[len(cleans)-1].step != d):
+				cleans = append(cleans, clean{e, d})
+			case e.consumes:
+				for _, c := range cleans {
+					report := p.refuse
+					if c.step.Kind == Manual {
+						report = p.warn
+					}
+					report(c.step.Number, c.line, fmt.Sprintf("%s removes the release binaries before %s reads them in step %d", quote(c.name), quote(e.name), d.Number),
+						"clean after "+quote(e.name)+", or build again in between")
+				}
+				cleans = nil
+			}
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package steps
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+
+	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/words"
+)
+
+// passage is a sentence's prose, or that part of it which follows a command.
+type passage struct {
+	clauses []prose.Clause
+	// first is set for an item's first sentence, and title for a heading or bold text.
+	first, title bool
+	// trailing is set if a command came before it in its sentence.
+	trailing           bool
+	leadsIn, bracketed bool
+}
+
+func (p passage) opening() prose.Tokens {
+	for _, c := range p.clauses {
+		if tokens := opening(c); len(tokens) > 0 {
+			return tokens
+		}
+	}
+	return nil
+}
+
+// labels judges the prose that stands before a command. Its last sentence is the command's label,
+// and so is a title. Whatever else there is must be a mere remark.
+func (r *reader) labels(s *scope, code string) {
+	if s.parent != nil {
+		r.labels(s.parent, code)
+	}
+	last := len(s.pending) - 1
+	for last > 0 && !s.pending[last].leadsIn && words.Statements.Opens(s.pending[last].opening()) {
+		last--
+	}
+	for i, p := range s.pending {
+		sequel := i < last && len(s.pending[last].clauses) > 0 && s.pending[last].clauses[0].Joint == prose.Then
+		title := p.first && !sequel && (p.title || words.Routine.Opens(p.opening()) || words.Runs.Opens(p.opening()))
+		if title || i == last && (p.leadsIn || !p.trailing) {
+			r.label(p.clauses, code)
+		} else {
+			r.remarks(p)
+		}
+	}
+	s.pending = nil
+}
+
+func (r *reader) label(clauses []prose.Clause, code string) {
+	for i := len(clauses) - 1; i > 0; i-- {
+		if clauses[i].Joint == prose.Then && !words.Routine.Opens(opening(clauses[0])) {
+			r.earlier(clauses[:i])
+			clauses = clauses[i:]
+			break
+		}
+	}
+	var verb prose.Tokens
+	for _, c := range clauses {
+		tokens := opening(c)
+		if asks(tokens) || c.Joint == prose.Colon {
+			verb = tokens
+		}
+		if len(tokens) > 0 && !preamble(tokens) {
+			r.doubts(cmp.Or(hedge(tokens), r.misplaced(tokens, code), unwanted(tokens, verb), notACommand(tokens, code)))
+		} else {
+			r.cautions(r.reservation(tokens))
+		}
+		if words.Fails.Ends(tokens) && words.Obligations.In(tokens) || words.Checks.Opens(tokens) && failsNow.Ends(tokens) {
+			r.early.merge(Expectation{Text: "fails", Fails: true})
+		}
+	}
+}
+
+var failsNow = prose.NewTable("it fails, this fails, still fails")
+
+// misplaced returns why a label sends its command somewhere else, if it does.
+func (r *reader) misplaced(tokens prose.Tokens, code string) string {
+	if strings.HasPrefix(code, "sudo ") || strings.HasPrefix(code, "doas ") {
+		tokens = tokens.Without(asRoot)
+	}
+	if words.Places.Opens(tokens) || words.Elsewhere.In(tokens) || r.namesOthers(tokens) {
+		return isElsewhere
+	}
+	for i := 1; i < len(tokens); i++ {
+		if words.Runs.Opens(tokens) && words.Places.Is(tokens[i-1:i]) && isPath(tokens[i]) && !strings.Contains(code, tokens[i].Text) {
+			return isElsewhere
+		}
+	}
+	return ""
+}
+
+var asRoot = prose.NewTable("as root")
+
+// unwanted returns why a label does not ask for its command. verb is the clause that governs it.
+func unwanted(tokens, verb prose.Tokens) string {
+	switch {
+	case words.Checks.Opens(verb):
+		if words.Negations.In(tokens) && words.Necessity.In(tokens) && words.Runs.In(tokens.Without(running)) {
+			return onlyMentioned
+		}
+	case words.Withdrawals.In(tokens), words.Negations.In(tokens.Without(no)):
+		return onlyMentioned
+	case !asks(verb) && (speakers.Opens(tokens) || words.Narration.In(tokens) || words.Negations.In(tokens) || words.Statements.Opens(tokens) && len(tokens) > 5):
+		return onlyMentioned
+	}
+	return ""
+}
+
+var (
+	no       = prose.NewTable("no")
+	speakers = prose.NewTable("i, we")
+	running  = prose.NewTable("running")
+	// fixers are the commands that do a "fix" by themselves.
+	fixers   = regexp.MustCompile(`\b(fmt|fix|format|write)\b`)
+	fileName = regexp.MustCompile(`^[~.$\w-]*(/[\w.-]+)+/?$|^[\w-]*\.[a-z]{1,10}$`)
+)
+
+func isPath(token prose.Token) bool { return fileName.MatchString(token.Text) }
+
+// notACommand returns why the code after a label is something to read or write, if it is.
+func notACommand(tokens prose.Tokens, code string) string {
+	const isData = "its code is not a command to run"
+	path := !strings.ContainsAny(code, " \n")
+	elsewhere := func(token prose.Token) bool { return isPath(token) && !strings.Contains(code, token.Text) }
+	switch {
+	case words.Judgements.Opens(tokens) && (tokens[0].Key != "fix" || !fixers.MatchString(code)):
+		return hasMoreWork
+	case words.Edits.Opens(tokens) && (path || words.Content.In(tokens) && !strings.Contains(code, ">") || slices.ContainsFunc(tokens, elsewhere)):
+		return isData
+	case len(tokens) == 1 && isPath(tokens[0]), path && words.Existence.In(tokens):
+		return isData
+	case words.DataNouns.Ends(tokens) && (!acts(tokens) || words.DataNouns.Is(tokens) || withMessage.In(tokens)):
+		return isData
+	}
+	return ""
+}
+
+var withMessage = prose.NewTable("message, title, subject")

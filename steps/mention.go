@@ -1,0 +1,196 @@
+package steps
+
+import (
+	"cmp"
+	"slices"
+
+	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/words"
+)
+
+// The rules in this file take the clauses whose code is not to be run.
+
+// remedy takes "if it fails, …" and "rollback: …", to the end of the sentence.
+func (r *reader) remedy(w *walk, clauses []prose.Clause) int {
+	head := opening(clauses[0])
+	condition, body := cutCondition(head)
+	onFailure := words.Conditions.Opens(head) && words.Failures.In(condition)
+	if !onFailure && !words.Remedies.Opens(head) {
+		return 0
+	}
+	body = slices.Concat(body, prose.Join(clauses[1:]))
+	plain := words.Remedies.Is(condition) || onFailure && withoutNumbers(condition).Only(words.Earlier, words.Failures)
+	offers := body.Has(prose.Code) || asks(words.Fillers.Trim(body)) || words.Prohibitions.Opens(body)
+	switch {
+	case clauses[0].Joint == prose.Tail, !offers && !w.LeadsIn && len(r.found) > 0:
+		r.cautions("its command is a remedy")
+	case !plain && (len(r.found) == 0 || !onFailure), len(r.drafts) == 0 && len(r.found) == 0 && onFailure && !w.bracketed:
+		r.doubts(isConditional)
+	case !offers && w.bracketed:
+		r.cautions("its command is a remedy")
+	}
+	r.aside = cmp.Or(r.aside, "it is a remedy or a rollback")
+	w.wary = true
+	w.announce(body.Only(words.Runs, words.Objects, words.Fillers))
+	return len(clauses)
+}
+
+// cutCondition cuts "if it fails run `x`" before its request.
+func cutCondition(tokens prose.Tokens) (condition, rest prose.Tokens) {
+	for i := max(1, words.Remedies.Prefix(tokens)); i < len(tokens); i++ {
+		if words.Runs.Opens(tokens[i:]) || words.Means.Opens(tokens[i:]) || tokens[i].Kind == prose.Code && !words.Failures.In(tokens[i:]) {
+			return tokens[:i], tokens[i:]
+		}
+	}
+	return tokens, nil
+}
+
+// announce says that what follows the sentence is only mentioned, or, if that is not clear, that it may be.
+func (w *walk) announce(clear bool) {
+	w.lead = leadsToEither
+	if clear && w.LeadsIn {
+		w.lead, w.dangling = leadsToMention, true
+	}
+}
+
+func isDismissal(tokens prose.Tokens) bool {
+	return words.Dismissals.Opens(tokens) && tokens.Only(words.Dismissals, words.Pointers)
+}
+
+// dismissal takes "done", "skip this" and their like, before or after the command that they call off.
+func (r *reader) dismissal(w *walk, clauses []prose.Clause) int {
+	head := opening(clauses[0])
+	ticked := len(head) > 1 && words.Dismissals.Is(head[:1]) && words.Successes.Is(head[:1])
+	if !ticked && !isDismissal(head) {
+		return 0
+	}
+	const reason = "it is done, or called off"
+	rest := slices.Concat(head, prose.Join(clauses[1:]))
+	r.doubts(hedge(rest))
+	if w.bracketed || !rest.Has(prose.Code) && !w.LeadsIn {
+		r.dismissed = reason
+		r.cautionsAhead(rest)
+		r.asides(w, clauses[0])
+		return 1
+	}
+	if w.loose.trailing || slices.ContainsFunc(clauses[1:], requestsCode) {
+		r.doubts(onlyMentioned)
+	}
+	r.aside, w.wary = reason, true
+	w.announce(true)
+	return len(clauses)
+}
+
+// cautionsAhead stops at a step that speaks of the steps after it.
+func (r *reader) cautionsAhead(tokens prose.Tokens) {
+	if len(r.found) == 0 && words.Forward.In(tokens) {
+		r.cautions("it holds other steps back")
+		r.doubts(onlyMentioned)
+	}
+}
+
+func requestsCode(c prose.Clause) bool {
+	return c.Joint == prose.Then || c.Joint != prose.Colon && asks(opening(c))
+}
+
+// prohibition takes "do not …" and "instead of …".
+func (r *reader) prohibition(w *walk, clauses []prose.Clause) int {
+	head := opening(clauses[0])
+	contrast := words.Contrasts.Opens(clauses[0].Tokens)
+	if !contrast && (!words.Prohibitions.Opens(head) || head.Only(words.Here)) {
+		return 0
+	}
+	n := 1
+	for !contrast && n < len(clauses) && !insteadRuns(clauses[n]) {
+		if requestsCode(clauses[n]) || words.Runs.Opens(opening(clauses[n])) {
+			r.doubts(onlyMentioned)
+		}
+		n++
+	}
+	tokens := prose.Join(clauses[:n])
+	r.forbid(tokens)
+	r.aside = cmp.Or(r.aside, "it says what not to do")
+	switch {
+	case contrast:
+		r.doubts(hedge(tokens))
+		r.asides(w, clauses[0])
+		return n
+	case !head.Has(prose.Code) && (tokens.Has(prose.Code) || w.LeadsIn && !w.bracketed):
+		r.doubts(onlyMentioned)
+	case !head.Has(prose.Code):
+		r.bareProhibition(tokens)
+	case len(r.found) == 0 && !w.bracketed && exceptions.In(tokens):
+		r.doubts(isConditional)
+	}
+	if len(w.pending) == 0 && len(w.loose.clauses) == 0 || w.LeadsIn {
+		w.announce(false)
+	}
+	return n
+}
+
+var (
+	exceptions = prose.NewTable("if, unless, except")
+	instead    = prose.NewTable("instead, just, only")
+)
+
+func insteadRuns(c prose.Clause) bool {
+	return words.Runs.Opens(opening(c)) && instead.In(c.Tokens)
+}
+
+func (r *reader) forbid(tokens prose.Tokens) {
+	for _, token := range tokens {
+		if token.Kind == prose.Code {
+			r.forbidden = append(r.forbidden, token.Text)
+		}
+	}
+}
+
+// bareProhibition judges one that names no code. It is harmless only if it plainly forbids something else.
+func (r *reader) bareProhibition(tokens prose.Tokens) {
+	rest := words.Prohibitions.Trim(words.Fillers.Trim(tokens))
+	other := asks(rest) && !words.Runs.Opens(rest) || len(rest) > 1 && rest[0].Key == "use" && !words.Pointers.Opens(rest[1:]) || harmless.Opens(rest)
+	if !other || words.Necessity.In(rest[1:]) || hedge(rest) != "" && !harmless.Opens(rest) || r.scriptsSay(rest[0].Key) {
+		r.cautions("it may forbid its own command")
+	}
+	r.cautionsAhead(tokens)
+}
+
+var harmless = prose.NewTable("worry, panic, interrupt, cancel, touch, force, force-push, pass, ignore, be alarmed")
+
+// mention takes a note or an account, to the end of the sentence.
+func (r *reader) mention(w *walk, clauses []prose.Clause) int {
+	head := opening(clauses[0])
+	if !words.Notes.Opens(head) || words.Reports.Opens(head) && len(head) > 1 && head[1].Key != "that" {
+		return 0
+	}
+	r.note(clauses)
+	if !prose.Join(clauses).Has(prose.Code) {
+		r.asides(w, clauses...)
+	}
+	r.aside = cmp.Or(r.aside, "it only informs")
+	if w.LeadsIn || prose.Join(clauses).Has(prose.Code) && len(w.pending) == 0 {
+		w.announce(len(r.found) > 0 && len(clauses) == 1)
+	}
+	return len(clauses)
+}
+
+// note looks through information for a request, or for a reservation about the step's command.
+func (r *reader) note(clauses []prose.Clause) {
+	code := prose.Join(clauses).Has(prose.Code)
+	for i, c := range clauses {
+		tokens := opening(c)
+		if i == 0 && words.Notes.Opens(tokens) && (code || !words.Withdrawals.Opens(tokens)) {
+			tokens = words.Notes.Trim(tokens)
+		}
+		switch {
+		case words.Prohibitions.Opens(tokens) && tokens.Has(prose.Code):
+			r.forbid(tokens)
+		case words.Prohibitions.Opens(tokens):
+			r.bareProhibition(tokens)
+		case asks(tokens) && (i > 0 || len(tokens) == len(c.Tokens)), words.Obligations.In(tokens):
+			r.doubts(hasMoreWork)
+		default:
+			r.cautions(r.reservation(tokens))
+		}
+	}
+}
