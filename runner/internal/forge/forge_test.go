@@ -98,7 +98,7 @@ func TestContains(t *testing.T) {
 		case path == "/branches/work/main":
 			fmt.Fprintf(w, `{"commit":{"id":%q}}`, hash(3))
 		case path == "/commits" && query.Get("sha") == string(hash(3)):
-			io.WriteString(w, map[string]string{
+			_, _ = io.WriteString(w, map[string]string{
 				"1": fmt.Sprintf(`[{"sha":%q},{"sha":%q}]`, hash(3), hash(2)), "2": fmt.Sprintf(`[{"sha":%q}]`, hash(1)), "3": "[]",
 			}[query.Get("page")])
 		default: // every object exists
@@ -148,7 +148,7 @@ func TestBadServers(t *testing.T) {
 			}
 		},
 		"no answer within": func(_ http.ResponseWriter, r *http.Request) {
-			io.Copy(io.Discard, r.Body)
+			_, _ = io.Copy(io.Discard, r.Body)
 			<-r.Context().Done()
 		},
 		"not valid HTTP": func(w http.ResponseWriter, r *http.Request) {

@@ -97,6 +97,15 @@ func TestEarlyExitIsRed(t *testing.T) {
 	}
 }
 
+func TestCustomHarnessFails(t *testing.T) {
+	c := newWorkspace(t, files{
+		"Cargo.toml":      manifest("one") + "[[test]]\nname = \"custom\"\nharness = false\n",
+		"rustfmt.toml":    anyFormat,
+		"tests/custom.rs": `fn main() { eprintln!("no socket"); std::process::exit(3) }`,
+	})
+	c.mentions(c.expect(c.run(), "passed passed failed"), "without naming a test", "Running tests/custom.rs", "no socket", "exit status: 3")
+}
+
 func TestConfiguredStageIsCounted(t *testing.T) {
 	c := newWorkspace(t, files{"src/main.rs": "fn main() {} #[test] fn a() {} #[test] fn b() {}"},
 		Stage{Name: "quiet", Run: "cargo test -q"}, Stage{Name: "some", Run: "cargo test a | cat"})

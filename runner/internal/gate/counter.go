@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -44,6 +45,11 @@ type counter struct {
 	total tally
 	// unfinished names the suites that ended without a summary.
 	unfinished []string
+
+	// rival reads on as if doubted, announced in the middle of a run, had been a test's words.
+	// It was, if cargo announces that suite again.
+	rival   *counter
+	doubted suite
 }
 
 func newCounter(workspace *cargo.Workspace, strict bool) *counter {
@@ -70,6 +76,9 @@ func newCounter(workspace *cargo.Workspace, strict bool) *counter {
 func crateName(name string) string { return strings.ReplaceAll(name, "-", "_") }
 
 func (c *counter) line(line string) {
+	if c.rival != nil {
+		c.rival.line(line)
+	}
 	if announced, label, ok := parseSuite(line); ok && c.enter(announced, label) {
 		return
 	}
@@ -108,6 +117,9 @@ func (c *counter) enter(announced suite, label string) bool {
 	midRun := c.run != nil && c.run.summary == nil
 	switch {
 	case len(queue) > 0 && c.strict:
+		if midRun && c.rival == nil {
+			c.rival, c.doubted = c.fork(), announced
+		}
 		next, c.expected[announced] = queue[0], queue[1:]
 	case len(queue) > 0: // a configured stage may select any packages, any number of times
 		next.custom = slices.ContainsFunc(queue, func(e expectation) bool { return e.custom })
@@ -117,6 +129,13 @@ func (c *counter) enter(announced suite, label string) bool {
 	c.endSuite()
 	c.label, c.doctests, c.custom = label, announced.file == "", next.custom
 	return true
+}
+
+func (c *counter) fork() *counter {
+	other, run := *c, *c.run
+	run.nested = slices.Clone(run.nested)
+	other.run, other.expected, other.unfinished = &run, maps.Clone(c.expected), slices.Clone(c.unfinished)
+	return &other
 }
 
 func (c *counter) endSuite() {
@@ -149,6 +168,12 @@ func (c *counter) noteUnfinished() {
 
 // finish ends the output. The count is partial if a suite that must have run was never announced.
 func (c *counter) finish() {
+	if c.rival != nil {
+		if c.rival.finish(); len(c.rival.expected[c.doubted]) == 0 {
+			*c = *c.rival
+			return
+		}
+	}
 	c.endSuite()
 	if !c.strict {
 		return

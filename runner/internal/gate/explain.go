@@ -34,6 +34,9 @@ func (r *run) explain(ctx context.Context, exitReason string, tests *counter, fo
 	if names := found.failures.names; len(names.items) > 0 {
 		note(names.sum("test failed", "tests failed"), failureReport(&found.failures))
 	}
+	if len(reasons) == 0 && len(found.crashes.items) > 0 {
+		note("a test binary failed without naming a test", nil)
+	}
 	if len(reasons) == 0 {
 		return StageResult{State: Failed, Reason: r.oneLine(exitReason), Details: r.excerpt(found.tail.lines(), keepEnd)}
 	}

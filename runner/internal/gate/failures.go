@@ -80,7 +80,8 @@ func (m *message) add(line string) {
 			m.said.kept = nil
 		}
 		m.panicked, m.complete = true, false
-		m.said.add(line[strings.Index(line, "panicked at "):])
+		_, place, _ := strings.Cut(line, " panicked at ")
+		m.said.add("panicked at " + place)
 	case line == "" || m.complete:
 	case m.panicked && (line == "stack backtrace:" || strings.HasPrefix(line, "note: run with `RUST_BACKTRACE") || isVerdict(line)):
 		m.complete = true

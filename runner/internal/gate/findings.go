@@ -15,7 +15,6 @@ var (
 	labelPattern    = regexp.MustCompile(`^ +\|[ |_-]*\^+[ -]* (\w.*)$`)
 	lintPattern     = regexp.MustCompile("^ += (?:help: for further information visit \\S+/rust-clippy/\\S+#(\\w+)|note: `-D ([\\w-]+)` implied by)")
 	missingPattern  = regexp.MustCompile("^error\\[E0063\\]: .* in initializer of `(?:\\w+::)*(\\w+)")
-	crashPattern    = regexp.MustCompile(`^  process didn't exit successfully: |^thread '.*has overflowed its stack$|^error: (?:doc)?test failed, to rerun `)
 )
 
 // findings gathers, in bounded memory, what would explain a red stage.
@@ -23,10 +22,14 @@ type findings struct {
 	root string
 	// unformatted holds file names, errors "file:line:column: message", and incomplete the structs that lack a field.
 	unformatted, errors, incomplete list
-	// crashes are cargo's words on test binaries that failed.
+	// crashes explain test binaries that failed without naming a test: their last lines, and cargo's.
 	crashes  list
 	failures failures
 	tail     ring
+
+	// suiteLines counts the current test binary's lines, and reported says that it has listed its failures.
+	suiteLines int
+	reported   bool
 
 	// message, location, label and lint are the parts of the compiler's error that is being read.
 	message, location, label, lint string
@@ -73,9 +76,24 @@ func (f *findings) line(line string) {
 			f.unformatted.add(f.relative(match[1] + match[2]))
 		}
 	}
-	if strings.ContainsAny(line[:1], " te") && crashPattern.MatchString(line) {
-		f.crashes.add(strings.ReplaceAll(strings.TrimSpace(line), f.root+"/", ""))
+	f.noteCrash(line)
+}
+
+func (f *findings) noteCrash(line string) {
+	switch {
+	case strings.Contains(line, "     Running "):
+		f.suiteLines, f.reported = 0, false
+	case line == "failures:":
+		f.reported = true
+	case strings.HasPrefix(line, "error: test failed, to rerun ") && !f.reported:
+		tail := f.tail.lines()
+		for _, said := range tail[max(0, len(tail)-min(f.suiteLines+1, messageLines)):] {
+			f.crashes.add(said)
+		}
+	case strings.HasPrefix(line, "  process didn't exit successfully: ") && len(f.crashes.items) > 0:
+		f.crashes.add(strings.ReplaceAll(line, f.root+"/", ""))
 	}
+	f.suiteLines++
 }
 
 func (f *findings) beginError(line string) {

@@ -43,6 +43,7 @@ var transcripts = map[string]struct {
 	"a child":               {library + header(1) + "test t ... " + passing(1) + "ok\n" + summary(1, 0, 0), 1},
 	"a child that exits":    {library + header(2) + header(1) + "test t ... ok\ntest u ... ok\n" + summary(2, 0, 0), 2},
 	"a nested cargo":        {library + header(1) + library + passing(4) + "   Doc-tests other\n" + passing(1) + "test t ... ok\n" + summary(1, 0, 0), 1},
+	"a fake announcement":   {library + header(1) + docs + passing(5) + "test t ... ok\n" + summary(1, 0, 0) + docs + passing(2), 3},
 	"a very long line":      {library + header(1) + "test t ... " + strings.Repeat("x", 1<<20) + "ok\n" + summary(1, 0, 0), 1},
 	"a fake in a failure": {library + header(2) + "test t ... ok\ntest u ... FAILED\n\nfailures:\n\n---- u stdout ----\n" +
 		summary(2, 0, 0) + "test v ... \n" + summary(1, 1, 0), 1},
@@ -73,8 +74,8 @@ func count(output string) int {
 
 func feed(output string, line func(string)) {
 	w := &lineWriter{line: line}
-	io.WriteString(w, output[:len(output)/2])
-	io.WriteString(w, output[len(output)/2:])
+	_, _ = io.WriteString(w, output[:len(output)/2])
+	_, _ = io.WriteString(w, output[len(output)/2:])
 	w.flush()
 }
 

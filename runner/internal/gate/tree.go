@@ -27,6 +27,9 @@ const (
 	modeSubmodule  = "160000"
 )
 
+// maxHashed spares every run the reading of, say, a disk image. Size and time speak for a larger file.
+const maxHashed = 32 << 20
+
 // blob is a file as git would commit it, so committing a tree does not make it another.
 type blob struct{ mode, hash string }
 
@@ -142,6 +145,9 @@ func (t tree) readPath(ctx context.Context, repo git.Client, prefix, name string
 }
 
 func readBlob(path string, info fs.FileInfo, hashSize int) (blob, error) {
+	if info.Size() > maxHashed {
+		return blob{mode: info.Mode().String(), hash: fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())}, nil
+	}
 	hash := sha1.New()
 	if hashSize == hex.EncodedLen(sha256.Size) {
 		hash = sha256.New()

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// nameAnchors are found in every name that classify takes for secret.
+// nameAnchors occur in the names that classify takes for secret.
 var nameAnchors = strings.Fields("toke secr pass _key -key ikey skey ekey tkey hkey auth cred cook webh _pwd pwd= _pat")
 
 // schemes introduce the credentials in an Authorization header.

@@ -9,12 +9,14 @@ import (
 var (
 	// secretEndings make a word secret, also when it is run together with another, as in PGPASSWORD.
 	secretEndings = []string{"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey", "authkey", "sshpass"}
-	// secretWords are too common to count anywhere but at the end of a name.
+	// secretWords are common, and may also name a path.
 	secretWords = []string{"key", "pass", "pwd", "pat", "auth", "authorization", "credential", "credentials", "creds", "secrets", "cookie", "webhook"}
 	// aboutWords end a name that tells about a secret without holding it.
 	aboutWords = strings.Fields(`file path dir sock socket url uri endpoint host name user username id type kind mode
 		method provider helper command cmd program store backend length len size count limit ttl timeout expiry
 		expires enabled required prompt header env var stdin`)
+	// secretPairs end a secret's name, although their second word is one of those.
+	secretPairs = []string{"webhook url", "secret id", "auth header", "authorization header"}
 	// plainKeys come before KEY when it is no secret.
 	plainKeys = strings.Fields("public pub cache config sort primary foreign partition lookup map hash idempotency")
 	// plainValues are settings, whatever their variable is called.
@@ -43,17 +45,17 @@ func classify(name string) secrecy {
 	}
 	last, rest := words[len(words)-1], words[:len(words)-1]
 	switch {
-	case last == "url" && slices.Contains(rest, "webhook"):
+	case len(rest) > 0 && slices.Contains(secretPairs, rest[len(rest)-1]+" "+last):
 		return certain
 	case slices.Contains(aboutWords, last):
 		return public
 	case hasSecretEnding(last):
 		return certain
-	case last == "key" && (len(rest) == 0 || slices.Contains(plainKeys, rest[len(rest)-1])):
+	case last == "key" && name != "KEY" && !isSecretKey(words, len(rest)):
 		return public
 	case slices.Contains(secretWords, last):
 		return keyLike
-	case slices.ContainsFunc(rest, hasSecretEnding) || containsKeyPhrase(words):
+	case slices.ContainsFunc(rest, isSecretAnywhere) || isSecretKey(words, slices.Index(words, "key")):
 		return mentions
 	}
 	return public
@@ -63,15 +65,21 @@ func hasSecretEnding(word string) bool {
 	return slices.ContainsFunc(secretEndings, func(ending string) bool { return strings.HasSuffix(word, ending) })
 }
 
-// containsKeyPhrase finds the likes of API_KEY in API_KEY_STAGING.
-func containsKeyPhrase(words []string) bool {
-	i := slices.Index(words, "key")
-	return i > 0 && hasSecretEnding(words[i-1]+"key")
+func isSecretAnywhere(word string) bool {
+	return hasSecretEnding(word) || word == "pass" || strings.HasPrefix(word, "credential")
+}
+
+// isSecretKey judges the word KEY at index i by the word before it.
+func isSecretKey(words []string, i int) bool {
+	return i > 0 && !slices.Contains(plainKeys, words[i-1])
 }
 
 // hides reports whether value is a secret under a name of this secrecy.
 func (s secrecy) hides(value string) bool {
 	if s == public || value == "" || slices.Contains(plainValues, strings.ToLower(value)) {
+		return false
+	}
+	if s == mentions && all(value, isDigit) { // a setting, such as TOKEN_BUDGET
 		return false
 	}
 	return s == certain || !isPath(value)

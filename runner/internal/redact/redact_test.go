@@ -114,6 +114,19 @@ func TestLeavesOrdinaryText(t *testing.T) {
 	}
 }
 
+func TestVariables(t *testing.T) {
+	for want, names := range map[string]string{
+		Mark:       "KEY SSHPASS DB_PASS_2 MYSQL_PWD GH_PAT SIGNING_KEY_B64 TOKEN_FOR_CI VAULT_SECRET_ID SLACK_WEBHOOK_URL npm_config__authToken",
+		"abcdefgh": "PATH KEYBOARD SSH_ASKPASS XAUTHORITY PUBLIC_KEY CACHE_KEY_PREFIX TOKEN_TYPE PASSWORD_STORE_DIR COMPASS",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got := New([]string{name + "=abcdefgh"}).String("abcdefgh"); got != want {
+				t.Errorf("%s: got %s", name, got)
+			}
+		}
+	}
+}
+
 func seed(t *testing.T) {
 	t.Helper()
 	if flag.Lookup("rapid.seed").Value.String() == "0" {
@@ -136,7 +149,7 @@ func TestAnySplitGivesTheSameResult(t *testing.T) {
 		w := r.Writer(&out)
 		for rest := text; rest != ""; {
 			n := min(len(rest), rapid.IntRange(1, 80).Draw(t, "size"))
-			io.WriteString(w, rest[:n])
+			_, _ = io.WriteString(w, rest[:n])
 			rest = rest[n:]
 		}
 		w.Close()
@@ -166,7 +179,7 @@ func TestCompleteLinesDoNotWait(t *testing.T) {
 	var out strings.Builder
 	w, want := sample().Writer(&out), ""
 	for _, line := range []string{"one\n", "ends in c\n", "the token\n", password + "\n", github + "\n", "API_TOKEN=x\n", "50%\r"} {
-		io.WriteString(w, line)
+		_, _ = io.WriteString(w, line)
 		if want += sample().String(line); out.String() != want {
 			t.Fatalf("got %q, want %q", out.String(), want)
 		}
@@ -178,11 +191,11 @@ func TestLongLinesTakeBoundedMemory(t *testing.T) {
 	for _, start := range []string{"API_TOKEN=", github, keyStart + "\n"} {
 		var out strings.Builder
 		w := sample().Writer(&out).(*writer)
-		io.WriteString(w, start)
+		_, _ = io.WriteString(w, start)
 		for range 40 {
-			w.Write(filler)
+			_, _ = w.Write(filler)
 		}
-		io.WriteString(w, "\nthe next line\n")
+		_, _ = io.WriteString(w, "\nthe next line\n")
 		w.Close()
 		if got := out.String(); !strings.HasSuffix(got, Mark+"\nthe next line\n") || len(got) > 50 || cap(w.text) > 4*chunkSize {
 			t.Errorf("after %q: %.80q, with a buffer of %d", start, got, cap(w.text))
@@ -210,7 +223,7 @@ func TestLearnReachesOpenWriters(t *testing.T) {
 		group.Go(func() { r.Learn([]string{"NEW_TOKEN=" + value}); r.String(value) })
 	}
 	group.Wait()
-	io.WriteString(w, "first-value, second-value\n")
+	_, _ = io.WriteString(w, "first-value, second-value\n")
 	if want := Mark + ", " + Mark + "\n"; out.String() != want {
 		t.Errorf("got %q", out.String())
 	}
@@ -234,7 +247,7 @@ func FuzzSplit(f *testing.F) {
 		var out strings.Builder
 		w := r.Writer(&out)
 		for chunk := range slices.Chunk([]byte(text), int(size)+1) {
-			w.Write(chunk)
+			_, _ = w.Write(chunk)
 		}
 		w.Close()
 		if want := r.String(text); out.String() != want {
@@ -253,7 +266,7 @@ func BenchmarkWriter(b *testing.B) {
 			text, w := bytes.Repeat([]byte(line), 32<<10/len(line)), sample().Writer(io.Discard)
 			b.SetBytes(int64(len(text)))
 			for b.Loop() {
-				w.Write(text)
+				_, _ = w.Write(text)
 			}
 		})
 	}
