@@ -2,9 +2,23 @@ package shell
 
 import (
 	"errors"
+	"io"
 	"os"
+	"sync"
 	"syscall"
 )
+
+// lockedWriter holds output back while a hook runs, which may well write to the same log.
+type lockedWriter struct {
+	sync.Mutex
+	to io.Writer
+}
+
+func (w *lockedWriter) Write(p []byte) (int, error) {
+	w.Lock()
+	defer w.Unlock()
+	return w.to.Write(p)
+}
 
 // checkpoints answers a shell that pauses between the parts of a script.
 // If the runner dies, the socket closes, and the shell exits instead of going on.

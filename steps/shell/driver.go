@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,11 +18,11 @@ const checkpointFD = 7
 // driverStart takes the first snapshot and arranges for the last.
 // The driver's own failures exit 126, which never counts as an expected failure.
 const driverStart = `
-_ar_dir=%s
+_ar_dir=%s _ar_home= _ar_saved= _ar_log=
 _ar_print() { command printf '%%s\0' "${_ar_home:-$PWD}"; umask; command printf '\0'; %s; command printf '\0end'; }
 _ar_save() {
 	set -- "$?"
-	case ${_ar_saved-} in '') _ar_print >|"$_ar_dir/after" || : ;; esac
+	case ${_ar_saved-} in '') _ar_print >|"${_ar_dir:-/dev/null}/after" || : ;; esac
 	return "$1"
 }
 _ar_print >|"$_ar_dir/before" || exit 126
@@ -91,11 +92,10 @@ func (r *run) rewrite() ([]strict.Script, error) {
 	return scripts, nil
 }
 
+var countOfNone = regexp.MustCompile(`^(.*[:=])?[\s^]*0( (matches|lines|hits|results|occurrences|files))?[\s$]*$`)
+
 func expectsNothing(want steps.Expectation) bool {
-	zero := func(pattern steps.Pattern) bool {
-		words := strings.Fields(strings.Trim(pattern.Text, "^$"))
-		return len(words) > 0 && (words[0] == "0" || words[len(words)-1] == "0")
-	}
+	zero := func(pattern steps.Pattern) bool { return countOfNone.MatchString(pattern.Text) }
 	failure := want.Fails || want.Exit != nil && *want.Exit != 0
 	return !failure && (want.Silent || slices.ContainsFunc(want.Output, zero))
 }

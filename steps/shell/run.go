@@ -103,7 +103,13 @@ func (r *run) launch(ctx context.Context, spec Spec) (Exit, error) {
 	if len(r.parts) == 1 {
 		return launch(ctx, spec, label, nil)
 	}
-	points, err := serveCheckpoints(r.checkpoint)
+	output := &lockedWriter{to: spec.Output}
+	spec.Output = output
+	points, err := serveCheckpoints(func() error {
+		output.Lock()
+		defer output.Unlock()
+		return r.checkpoint()
+	})
 	if err != nil {
 		return Exit{}, err
 	}

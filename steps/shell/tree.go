@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"slices"
 	"strings"
@@ -63,7 +64,7 @@ func send(rows []platform.Process, signal syscall.Signal) (taken bool) {
 		// Reading the whole table takes long enough for an id to change hands.
 		if now, err := platform.FindProcess(row.PID); err != nil || now.Start != row.Start {
 			taken = true
-		} else if kill(row.PID, signal) != syscall.EPERM {
+		} else if !errors.Is(kill(row.PID, signal), syscall.EPERM) {
 			taken = true
 		}
 	}

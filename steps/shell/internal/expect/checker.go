@@ -8,14 +8,16 @@ import (
 	"agent-runner/steps"
 )
 
-const (
+// Tests shrink these, to cross many windows quickly.
+var (
 	// batch is how much output is gathered before it is searched.
-	batch = 512 << 10
+	batch = 256 << 10
 	// lookAhead is held back from each search, and so is the longest match that is sure to be found.
 	lookAhead = 32 << 10
-	// lookBehind is kept of what was searched, to tell where words and lines begin.
-	lookBehind = 128
 )
+
+// lookBehind is kept of what was searched, to tell where words and lines begin.
+const lookBehind = 128
 
 // window is a stretch of the output. Matches that begin in text[from:to] are new, and the rest is their context.
 type window struct {

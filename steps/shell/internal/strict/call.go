@@ -27,7 +27,8 @@ func (r *rewriter) call(stmt *syntax.Stmt, call *syntax.CallExpr, at place) {
 		}
 	case "exit", "exec":
 		// exec runs no trap, and a sourced file may have replaced ours.
-		if !at.subshell && (words[0] == "exit" || len(words) > 1) {
+		// A function may be a background job, whose state is not the step's.
+		if !at.subshell && !at.function && (words[0] == "exit" || len(words) > 1) {
 			r.wrap(stmt, "{ "+helper("_ar_save && :")+"; ", "; }", func() {})
 		}
 		return
@@ -90,7 +91,7 @@ func (r *rewriter) withSubstitutions(stmt *syntax.Stmt, node syntax.Node, at pla
 func (r *rewriter) substitution(node *syntax.CmdSubst, dropped bool, at place) {
 	first := offset(node.Stmts[0].Pos())
 	if dropped {
-		r.insert(first, "trap '"+helper("_ar_lost $?")+"' EXIT; ")
+		r.insert(first, helper("_ar_watch && :")+"; ")
 	}
 	// Unlike bash, dash applies set -e inside a substitution that is part of a condition.
 	if at.tested {

@@ -10,12 +10,18 @@ _ar_at() { command echo "$1" >|"$_ar_dir/line" || :; }
 # _ar_miss STATUS NONE forgives the status by which a search says that it found nothing.
 _ar_miss() { case $1 in "$2") ;; *) return "$1" ;; esac; }
 
-# _ar_lost STATUS notes the failure of a substitution whose status the shell would drop.
-_ar_lost() { case $1 in 0) ;; *) command echo "$1" >|"$_ar_dir/lost" ;; esac; }
+# _ar_watch has a substitution note its failure, where the shell would drop it.
+# An exported function may run in a shell that has no $_ar_dir.
+_ar_watch() {
+	set -- "$?"
+	trap '{ _ar_lost $?; } 2>/dev/null' EXIT
+	return "$1"
+}
+_ar_lost() { case $1 in 0) ;; *) command echo "$1" >|"${_ar_dir:-/dev/null}/lost" || : ;; esac; }
 
 # _ar_found STATUS raises that failure where set -e applies, and elsewhere keeps STATUS.
 _ar_found() {
-	if [ -s "${_ar_dir-}/lost" ] && IFS=' ' read -r _ar_code <"$_ar_dir/lost"; then
+	if [ -s "${_ar_dir:-/dev/null}/lost" ] && IFS=' ' read -r _ar_code <"$_ar_dir/lost"; then
 		: >|"$_ar_dir/lost"
 		_ar_is "$_ar_code"
 	fi

@@ -10,6 +10,9 @@ import (
 )
 
 func parse(source string, bash bool) (*syntax.File, error) {
+	if strings.Contains(source, "\x00") {
+		return nil, errors.New("the script holds a NUL byte")
+	}
 	file, err := parseAs(source, syntax.LangBash)
 	if err != nil {
 		return nil, fmt.Errorf("the script does not parse: %w", err)
@@ -46,6 +49,8 @@ func bashOnly(node syntax.Node) string {
 		return "[[ ]]"
 	case *syntax.ArithmCmd:
 		return "(( ))"
+	case *syntax.ProcSubst:
+		return "process substitution"
 	case *syntax.LetClause:
 		return "let"
 	case *syntax.DeclClause:

@@ -39,7 +39,7 @@ func (r *rewriter) statement(stmt *syntax.Stmt, read string, at place) {
 	case read == pipeStatus && len(stages(stmt)) > 1:
 		// A negation is the one way past set -e that leaves PIPESTATUS as it is.
 		if !stmt.Negated {
-			r.insert(start(stmt), "! ")
+			r.insert(start(stmt), " ! ")
 		}
 	case read != "" || countsOnly(stmt):
 		r.command(stmt, tested)

@@ -1,7 +1,7 @@
 // Package strict rewrites a script so that, under set -e, a failure anywhere ends it, in bash and sh alike.
 //
 // It leaves the deciding to set -e, which alone knows at run time whether a function was called as a condition,
-// and adds text only where set -e is blind. No line is added, and words and heredocs keep their bytes.
+// and adds text only where set -e is blind. Lines keep their numbers, and words and heredocs keep their bytes.
 package strict
 
 import (
@@ -41,6 +41,7 @@ type Script struct {
 
 // Rewrite returns the strict form of source, or an error that says why the shell could not run it.
 func Rewrite(source string, options Options) (Script, error) {
+	source += "\n"
 	file, err := parse(source, options.Bash)
 	if err != nil {
 		return Script{}, err
@@ -48,7 +49,13 @@ func Rewrite(source string, options Options) (Script, error) {
 	r := &rewriter{Options: options, source: source}
 	r.stdout, r.reports = freeDescriptors(file)
 	r.list(file.Stmts, place{top: true})
-	return Script{Text: r.apply(), ChangesDir: r.changesDir}, nil
+	text := r.apply()
+	// After an error in arithmetic, bash skips to the next outermost command, even under set -e. A block leaves it none.
+	// But a block is parsed whole, before a shopt in it could change the syntax.
+	if options.Bash && !strings.Contains(source, "shopt") {
+		text = "{ " + helper(":") + "; " + text + "\n}\n"
+	}
+	return Script{Text: text, ChangesDir: r.changesDir}, nil
 }
 
 // printsFunctions matches scripts that hand their functions to another shell, which lacks the helpers.
@@ -94,7 +101,7 @@ func (r *rewriter) replaceOperator(cmd *syntax.BinaryCmd, text string) {
 
 // wrap puts text round a statement, outside whatever inner adds.
 func (r *rewriter) wrap(stmt *syntax.Stmt, before, after string, inner func()) {
-	r.insert(start(stmt), before)
+	r.insert(start(stmt), " "+before)
 	inner()
 	r.insert(end(stmt), after)
 }
@@ -108,7 +115,7 @@ func (r *rewriter) apply() string {
 		text.WriteString(e.text)
 		done = max(done, e.end)
 	}
-	return text.String() + r.source[done:] + "\n"
+	return text.String() + r.source[done:]
 }
 
 // helper formats a call that stays out of a set -x trace.
