@@ -43,7 +43,7 @@ type endpoint struct {
 	site
 	native  *native
 	command *command
-	// discovered is an obstacle that showed only when the native transport tried.
+	// discovered is an obstacle that showed only when the native transport tried, and before it sent any update.
 	discovered string
 }
 
@@ -63,9 +63,6 @@ func (e *endpoint) use(s service, job func(transport) error) error {
 		}
 		e.discovered = string(why)
 		e.native.close()
-		if errors.Is(err, errUnclear) {
-			return marked{sshconn.NetworkFault(e.url, e.discovered), errUnclear}
-		}
 	}
 	return job(e.command)
 }

@@ -2,11 +2,11 @@ package remote
 
 import (
 	"crypto/rand"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -15,11 +15,9 @@ import (
 
 // noise is text that does not compress.
 func noise(size int) string {
-	var text strings.Builder
-	for text.Len() < size {
-		text.WriteString(rand.Text())
-	}
-	return text.String()
+	random := make([]byte, max(12, size*3/4))
+	rand.Read(random)
+	return base64.StdEncoding.EncodeToString(random)
 }
 
 func TestRelayTakesOneConnectionAndOneRef(t *testing.T) {

@@ -24,6 +24,8 @@ type native struct {
 	site
 	life context.Context // ends with close, and bounds all background work
 	end  context.CancelFunc
+	// onNews is called while a fetch waits for new commits.
+	onNews func()
 
 	mu       sync.Mutex
 	conn     *pending[*sshconn.Conn]
@@ -37,7 +39,7 @@ type native struct {
 }
 
 func newNative(s site) *native {
-	n := &native{site: s, spares: map[service]*pending[*session]{}}
+	n := &native{site: s, onNews: func() {}, spares: map[service]*pending[*session]{}}
 	n.life, n.end = context.WithCancel(context.Background())
 	return n
 }
@@ -181,7 +183,7 @@ func (n *native) close() {
 	// A write can block on a stalled connection; ending the connection frees it.
 	defer time.AfterFunc(hookGrace, n.end).Stop()
 	for _, spare := range spares {
-		if spare.ready() && spare.err == nil {
+		if spare.ready() && spare.err == nil && closed(spare.value.listed) { // an earlier write would wait for the server
 			spare.value.decline()
 		}
 	}

@@ -3,6 +3,7 @@ package remote
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"slices"
 
@@ -57,6 +58,7 @@ func (n *native) obtain(ctx context.Context, s *session, tip git.Hash, haves []g
 	if err := s.request(tip, haves); err != nil {
 		return s.lost()
 	}
+	n.onNews()
 	if err := s.download(ctx, objects); err != nil {
 		return err
 	}
@@ -90,21 +92,20 @@ func (s *session) request(tip git.Hash, haves []git.Hash) error {
 func (s *session) download(ctx context.Context, objects store) error {
 	s.skipAcknowledgements()
 	var said sshconn.Tail
-	var broken error
+	var end error
 	bands := sideband.NewDemuxer(sideband.Sideband64k, s.output)
 	bands.Progress = &said
-	err := objects.unpack(ctx, readerFunc(func(p []byte) (int, error) {
-		n, err := bands.Read(p)
-		if err != nil && err != io.EOF { //nolint:errorlint // a Reader returns io.EOF itself
-			broken = err
+	err := objects.unpack(ctx, readerFunc(func(p []byte) (n int, _ error) {
+		if end == nil { // asked again after the final flush, the Demuxer would wait for the server to exit
+			n, end = bands.Read(p)
 		}
-		return n, err
+		return n, end
 	}))
 	switch {
 	case err == nil:
 		return nil
-	case broken != nil:
-		return s.lost(said.String(), broken.Error())
+	case end != nil && !errors.Is(end, io.EOF):
+		return s.lost(said.String(), end.Error())
 	case s.ended.Load():
 		return s.lost(said.String())
 	}

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -36,8 +37,8 @@ func (n *native) send(ctx context.Context, u update) error {
 	return err
 }
 
-// deliver does not wait for the advertisement, and does not go by it: that of a spare
-// session is old. The server compares base with the branch under the ref's lock.
+// deliver packs while the session starts. It does not go by the advertised tip, as that of
+// a spare session is old: the server compares base with the branch under the ref's lock.
 func (n *native) deliver(ctx context.Context, s *session, u update) error {
 	theirs, err := n.serverCommits(ctx, s, u)
 	if err != nil {
@@ -48,13 +49,10 @@ func (n *native) deliver(ctx context.Context, s *session, u update) error {
 	err = store{n.options.Git}.pack(ctx, out, u.commit, theirs)
 	if !out.started {
 		s.decline()
-		if refusal := u.forward(); refusal != nil {
-			return refusal
-		}
-		return err
+		return cmp.Or(u.forward(), out.err, err)
 	}
 	_ = s.channel.CloseWrite()
-	if _, local := errors.AsType[*git.Error](err); local && !out.broken {
+	if _, local := errors.AsType[*git.Error](err); local && out.err == nil {
 		s.finish() // a pack without its checksum updates nothing
 		return err
 	}
@@ -83,23 +81,38 @@ type upload struct {
 	session *session
 	update  update
 	started bool
-	broken  bool
+	err     error
 }
 
 func (w *upload) Write(pack []byte) (int, error) {
 	var message bytes.Buffer
 	if !w.started {
-		if err := errors.Join(w.update.forward(), w.update.encode(&message)); err != nil {
-			return 0, err
+		if w.err = w.begin(&message); w.err != nil {
+			return 0, w.err
 		}
 		w.started = true
 	}
 	message.Write(pack)
-	if _, err := w.session.channel.Write(message.Bytes()); err != nil {
-		w.broken = true
-		return 0, err
+	if _, w.err = w.session.channel.Write(message.Bytes()); w.err != nil {
+		return 0, w.err
 	}
 	return len(pack), nil
+}
+
+// begin waits for the advertisement. That costs no round trip, since sshd takes
+// no input before the command runs, and it makes every failure up to here a certain one.
+func (w *upload) begin(message io.Writer) error {
+	if err := w.update.forward(); err != nil {
+		return err
+	}
+	refs, err := w.session.advertisement()
+	if err != nil {
+		return err
+	}
+	if can := refs.Capabilities.Supports; !can(capability.ReportStatus) || !can(capability.Sideband64k) || can("no-thin") {
+		return sshconn.Unsupported("the server lacks report-status, side-band-64k or thin packs")
+	}
+	return w.update.encode(message)
 }
 
 func (u update) encode(to io.Writer) error {
@@ -116,22 +129,11 @@ func (u update) encode(to io.Writer) error {
 
 // verdict reads the server's answer to an update that was sent.
 func (n *native) verdict(s *session, u update) error {
-	refs, err := s.advertisement()
-	if err != nil {
-		s.finish()
-		if s.barred {
-			return err
-		}
-		return marked{err, errUnclear}
-	}
 	var said sshconn.Tail
-	var answer io.Reader = s.output
-	if refs.Capabilities.Supports(capability.Sideband64k) {
-		bands := sideband.NewDemuxer(sideband.Sideband64k, s.output)
-		bands.Progress, answer = &said, bands
-	}
+	answer := sideband.NewDemuxer(sideband.Sideband64k, s.output)
+	answer.Progress = &said
 	report := packp.NewReportStatus()
-	err = report.Decode(answer)
+	err := report.Decode(answer)
 	n.linger(s, answer)
 	i := slices.IndexFunc(report.CommandStatuses, func(c *packp.CommandStatus) bool { return string(c.ReferenceName) == branchRef(u.branch) })
 	switch {
@@ -141,14 +143,8 @@ func (n *native) verdict(s *session, u update) error {
 		return marked{s.lost(said.String()), errUnclear}
 	case report.CommandStatuses[i].Error() == nil:
 		return nil
-	case report.UnpackStatus != "ok" && refs.Capabilities.Supports("no-thin"):
-		return sshconn.Unsupported("the server takes no thin packs")
 	}
-	failure := rejected(n.url, u.branch, report.CommandStatuses[i].Status, said.String()+s.channel.Stderr.String())
-	if passing(failure) {
-		n.prepare(receivePack) // whoever lost a race pushes again
-	}
-	return failure
+	return rejected(n.url, u.branch, report.CommandStatuses[i].Status, said.String()+s.channel.Stderr.String())
 }
 
 // linger reads in the background what follows the report: the output of post-receive hooks.

@@ -96,7 +96,7 @@ func (p *push) try(ctx context.Context) error {
 }
 
 // errResend stands for a send that met a dead connection, and so does not count as a try.
-var errResend = marked{fault.Block(causeContended, "the push must be sent again", "run again"), errUnclear}
+var errResend = errors.New("the push must be sent again")
 
 // settle reads the remote. While the branch is still at base, it returns why the send failed.
 func (p *push) settle(ctx context.Context) error {

@@ -104,7 +104,7 @@ func TestLockedRefIsRetried(t *testing.T) {
 func TestPushThatLandedUnseen(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.options.RetryFor, w.options.Silence = 0, 2*time.Second
-		w.duringHook("pre-receive", func() { w.proxy.Strike(testbed.Fault{Action: testbed.LoseReplies}) })
+		w.duringHook(func() { w.proxy.Strike(testbed.Fault{Action: testbed.LoseReplies}) })
 		w.hook("update", "echo >>updates")
 		w.wantLands(w.remote(), w.base, w.commit("mine"))
 		if got := w.read(filepath.Join(w.bare, "updates")); got != "\n" {
@@ -118,7 +118,7 @@ func TestUnmovedTipProvesNothing(t *testing.T) {
 		mine := w.commit("mine")
 		pushed := make(chan struct{})
 		defer close(pushed)
-		w.duringHook("pre-receive", func() {
+		w.duringHook(func() {
 			w.proxy.CutAll()
 			<-pushed
 		})
@@ -129,7 +129,7 @@ func TestUnmovedTipProvesNothing(t *testing.T) {
 func TestUnclearPushOvertakenByARival(t *testing.T) {
 	onBoth(t, func(w *world) {
 		mine := w.commit("mine")
-		w.duringHook("pre-receive", func() {
+		w.duringHook(func() {
 			w.rival()
 			w.proxy.CutAll()
 		})
@@ -148,7 +148,7 @@ func TestUnclearPushWithTheLinkDown(t *testing.T) {
 				w.options.Landed = func(_ context.Context, branch string, commit git.Hash) bool {
 					return forgeKnows && branch == "main" && commit == mine
 				}
-				w.duringHook("pre-receive", w.proxy.Down)
+				w.duringHook(w.proxy.Down)
 				got, err := w.remote().Push(w.Context(), "main", w.base, mine)
 				if got.Landed != forgeKnows || errors.Is(err, ErrUnconfirmed) == forgeKnows {
 					w.Errorf("Push = %+v, %v", got, err)
@@ -164,7 +164,7 @@ func TestRefusalAfterAnUnclearPushStaysUnknown(t *testing.T) {
 		pushed := make(chan struct{})
 		defer close(pushed)
 		w.hook("update", "exit 1")
-		w.duringHook("pre-receive", func() {
+		w.duringHook(func() {
 			w.proxy.CutAll()
 			<-pushed
 		})
@@ -180,7 +180,7 @@ func TestCancelledPushIsUnconfirmed(t *testing.T) {
 		returned := make(chan struct{})
 		defer close(returned)
 		mine := w.commit("mine")
-		w.duringHook("pre-receive", func() {
+		w.duringHook(func() {
 			cancel()
 			<-returned
 		})

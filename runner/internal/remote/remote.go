@@ -56,6 +56,12 @@ func New(options Options) (*Remote, error) {
 		r.writer = newEndpoint(options, pushURLs[0], pushURLs[0])
 	}
 	r.writer.command.mirrored = len(pushURLs) > 1
+	// New commits mostly mean work to claim, or a lost race to run again. A session opened now is ready by then.
+	r.writer.native.onNews = func() {
+		if r.writer.obstacle(receivePack) == "" {
+			r.writer.native.prepare(receivePack)
+		}
+	}
 	return r, nil
 }
 

@@ -28,8 +28,6 @@ type session struct {
 	listedAt time.Time
 	refs     *packp.AdvRefs
 	err      error
-	// barred says that the service exited without listing its refs, and so without reading any request.
-	barred bool
 }
 
 func startSession(at site, conn *sshconn.Conn, name service) (*session, error) {
@@ -63,7 +61,7 @@ func (s *session) list() {
 	stuck := time.AfterFunc(3*s.site.options.Silence, s.conn.Close)
 	defer stuck.Stop()
 	if _, err := s.output.Peek(1); err != nil {
-		if s.barred = s.channel.Wait(); s.barred {
+		if s.channel.Wait() {
 			s.err = denied(s.site.url, sshconn.Words(s.channel.Stderr.String()))
 		} else {
 			s.err = s.conn.Lost("the server did not list its branches")
@@ -75,7 +73,7 @@ func (s *session) list() {
 	err := s.refs.Decode(s.output)
 	s.listedAt = time.Now()
 	if refusal, ok := errors.AsType[*pktline.ErrorLine](err); ok {
-		s.barred, s.err = true, denied(s.site.url, sshconn.Words(refusal.Text))
+		s.err = denied(s.site.url, sshconn.Words(refusal.Text))
 	} else if s.ended.Load() {
 		s.err = s.lost()
 	} else if err != nil && !errors.Is(err, packp.ErrEmptyAdvRefs) {

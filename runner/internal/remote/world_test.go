@@ -2,6 +2,7 @@ package remote
 
 import (
 	"errors"
+	"flag"
 	"os"
 	"path/filepath"
 	"strings"
@@ -13,6 +14,12 @@ import (
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/testbed"
 )
+
+func TestMain(m *testing.M) {
+	// Many tests mostly wait, so more of them than there are cores can run at once.
+	_ = flag.Set("test.parallel", "6")
+	m.Run()
+}
 
 // world is a repository behind sshd and a proxy, and a checkout whose main is the remote's.
 type world struct {
@@ -197,10 +204,10 @@ func (w *world) awaitSpare(r *Remote, s service) {
 	}
 }
 
-// duringHook makes the first push stop in the named hook until act has returned.
-func (w *world) duringHook(name string, act func()) {
+// duringHook makes the first push stop in the pre-receive hook until act has returned.
+func (w *world) duringHook(act func()) {
 	entered, released := filepath.Join(w.bare, "entered"), filepath.Join(w.bare, "released")
-	w.hook(name, `trap '' PIPE; mkdir entered 2>/dev/null || exit 0; for i in $(seq 500); do [ -e released ] && break; sleep 0.03; done`)
+	w.hook("pre-receive", `trap '' PIPE; mkdir entered 2>/dev/null || exit 0; for i in $(seq 500); do [ -e released ] && break; sleep 0.03; done`)
 	done := make(chan struct{})
 	w.Cleanup(func() { <-done })
 	go func() {

@@ -24,14 +24,16 @@ func WriteKey(path, passphrase string) (*Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	return writeKey(path, passphrase, private)
+	key, err := writeKey(path, private)
+	if err == nil && passphrase != "" {
+		// One round of bcrypt: x/crypto's sixteen take seconds under the race detector.
+		_, err = run("", nil, "ssh-keygen", "-q", "-p", "-a", "1", "-P", "", "-N", passphrase, "-f", path)
+	}
+	return key, err
 }
 
-func writeKey(path, passphrase string, private crypto.Signer) (*Key, error) {
+func writeKey(path string, private crypto.Signer) (*Key, error) {
 	block, err := ssh.MarshalPrivateKey(private, "")
-	if passphrase != "" {
-		block, err = ssh.MarshalPrivateKeyWithPassphrase(private, "", []byte(passphrase))
-	}
 	if err != nil {
 		return nil, err
 	}

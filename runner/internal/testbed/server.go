@@ -63,7 +63,7 @@ func (s *Server) writeHostKeys() error {
 		return err
 	}
 	for i, private := range []crypto.Signer{edwards, nist, classic} {
-		key, err := writeKey(s.path(fmt.Sprint("host_key_", i)), "", private)
+		key, err := writeKey(s.path(fmt.Sprint("host_key_", i)), private)
 		if err != nil {
 			return err
 		}

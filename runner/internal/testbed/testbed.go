@@ -40,7 +40,7 @@ func Need(tb testing.TB, tools ...string) {
 // NewServer starts an sshd that ends with the test. settings are lines of sshd_config.
 func NewServer(tb testing.TB, settings ...string) *Server {
 	tb.Helper()
-	Need(tb, "sshd", "ssh", "git")
+	Need(tb, "sshd", "ssh", "ssh-keygen", "git")
 	server, err := StartServer(tb.TempDir(), settings...)
 	check(tb, err)
 	tb.Cleanup(server.Close)

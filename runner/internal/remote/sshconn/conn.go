@@ -71,7 +71,7 @@ func (c *Conn) openSpare() {
 	c.spares <- opened{session: newSession(channel, requests)}
 }
 
-// Start runs a command. It waits for no reply, so input can follow in the same round trip.
+// Start runs a command. It waits for no reply: the output, or the lack of it, is the reply.
 func (c *Conn) Start(command string) (*Session, error) {
 	spare := <-c.spares
 	go c.openSpare()
