@@ -6,6 +6,7 @@ package strict
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -39,6 +40,8 @@ type Script struct {
 	ChangesDir bool
 }
 
+var errGarbled = errors.New("the script's syntax is too unusual to watch for failures; put it in a file and run that")
+
 // Rewrite returns the strict form of source, or an error that says why the shell could not run it.
 func Rewrite(source string, options Options) (Script, error) {
 	source += "\n"
@@ -54,6 +57,10 @@ func Rewrite(source string, options Options) (Script, error) {
 	// But a block is parsed whole, before a shopt in it could change the syntax.
 	if options.Bash && !strings.Contains(source, "shopt") {
 		text = "{ " + helper(":") + "; " + text + "\n}\n"
+	}
+	// A shell would run a garbled script as far as its first error.
+	if _, err := parseAs(text, syntax.LangBash); err != nil {
+		return Script{}, errGarbled
 	}
 	return Script{Text: text, ChangesDir: r.changesDir}, nil
 }
