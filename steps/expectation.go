@@ -40,9 +40,9 @@ func (r *reader) expectation(w *walk, clauses []prose.Clause) int {
 	head, after := clauses[0].Tokens, len(r.found) > 0
 	leading := len(clauses) == len(w.Clauses)
 	announced := leading && (w.before == leadsToOutput || w.before == leadsToSample)
-	opened := opensExpectation(head) && (after || !imperatives.Opens(head)) && !labelsCommand(clauses)
+	opened := opensExpectation(head) && (after || !imperatives.Opens(head)) && !labelsCommand(clauses, after)
 	arrow := clauses[0].Joint == prose.Arrow && after && len(w.loose.clauses) == 0 && !asks(opening(clauses[0]))
-	checks := after && words.Checks.Opens(opening(clauses[0])) && !w.LeadsIn && !labelsCommand(clauses)
+	checks := after && checksOutput(opening(clauses[0])) && !w.LeadsIn && !labelsCommand(clauses, after)
 	if !announced && !opened && !arrow && !checks && (!w.loose.trailing || clauses[0].Joint == prose.Tail) {
 		return 0
 	}
@@ -61,20 +61,30 @@ func (r *reader) expectation(w *walk, clauses []prose.Clause) int {
 	return n
 }
 
+var seeks = prose.NewTable("look for, check for")
+
+// checksOutput tells "check that it prints `ok`" from "check with `make check`".
+func checksOutput(tokens prose.Tokens) bool {
+	at := tokens.Index(prose.Code)
+	return seeks.Opens(tokens) || words.Checks.Opens(tokens) && !words.Checks.Is(tokens) && (at < 0 || words.Outputs.In(tokens[:at]) || sees.In(tokens[:at]))
+}
+
+var sees = prose.NewTable("you see, you get, fails, exits")
+
 // plainlyExpects reports whether words after a command are an expectation though nothing opens them as one.
 func plainlyExpects(clauses []prose.Clause, expect Expectation) bool {
 	tokens := prose.Join(clauses)
-	return len(expect.Output) == 0 && !pastResult.Is(tokens) && !isDismissal(tokens) && !asks(tokens)
+	return len(expect.Output) == 0 && !pastResult.Is(tokens) && !isDismissal(tokens) && !asks(tokens) && !words.Remedies.Opens(tokens)
 }
 
 // labelsCommand reports whether clauses such as "Print the version: `x --version`" are a label after all.
-func labelsCommand(clauses []prose.Clause) bool {
+func labelsCommand(clauses []prose.Clause, after bool) bool {
 	head := opening(clauses[0])
 	if len(clauses) < 2 || clauses[1].Joint != prose.Colon || len(clauses[1].Tokens) == 0 || clauses[1].Tokens[0].Kind != prose.Code {
 		return false
 	}
 	verdictOnly := head.Only(words.Glue, words.Successes, words.Fails) && (words.Successes.In(head) || words.Fails.In(head))
-	return asks(head) && !head.Only(words.Glue, words.Outputs) || verdictOnly && script.ShapeOf(clauses[1].Tokens[0].Text) == script.Known
+	return asks(head) && !head.Only(words.Glue, words.Outputs) || verdictOnly && (!after || script.ShapeOf(clauses[1].Tokens[0].Text) == script.Known)
 }
 
 func continuesExpectation(c prose.Clause) bool {
@@ -83,9 +93,14 @@ func continuesExpectation(c prose.Clause) bool {
 	case c.Joint == prose.Then, words.Remedies.Opens(tokens), words.Approvals.In(tokens), isDismissal(tokens) && c.Joint != prose.Colon:
 		return false
 	case c.Joint == prose.Colon:
-		return !words.Prohibitions.Opens(tokens) && !words.Conditions.Opens(tokens) && !words.Judgements.Opens(tokens)
+		return (!words.Prohibitions.Opens(tokens) || denies(tokens)) && !words.Conditions.Opens(tokens) && !words.Judgements.Opens(tokens)
 	}
 	return !words.Conditions.Opens(tokens) && !words.Prohibitions.Opens(tokens) && (!asks(tokens) || opensExpectation(tokens))
+}
+
+// denies tells "not found", which describes a result, from "not to be run".
+func denies(tokens prose.Tokens) bool {
+	return len(tokens) > 1 && tokens[0].Key == "not" && !isDismissal(tokens) && !words.Runs.In(tokens) && !tokens[1:].Only(words.Necessity, words.Pointers)
 }
 
 func approximate(c prose.Clause) bool {
@@ -104,7 +119,7 @@ func (r *reader) accept(w *walk, clauses []prose.Clause, expect Expectation, arr
 	}
 	for _, token := range tokens {
 		if token.Kind == prose.Code && script.Unmistakable(token.Text) && (arrow || expect.Prose) {
-			r.doubts("it is unclear whether " + quote(token.Text) + " is a command or output")
+			r.doubts(unclear(token.Text))
 		}
 	}
 	r.said = append(r.said, clauses...)
@@ -121,7 +136,9 @@ func (r *reader) accept(w *walk, clauses []prose.Clause, expect Expectation, arr
 		r.expects(w.scope, expect)
 	}
 	for _, c := range clauses {
-		c.Asides = slices.DeleteFunc(slices.Clone(c.Asides), approximateAside)
+		c.Asides = slices.DeleteFunc(slices.Clone(c.Asides), func(s prose.Sentence) bool {
+			return approximateAside(s) || denies(prose.Join(s.Clauses))
+		})
 		r.asides(w, c)
 	}
 }

@@ -74,7 +74,7 @@ func claimOf(claim prose.Tokens, text string, comment bool) Expectation {
 		return Expectation{}
 	case claim.Only(words.Glue, words.Outputs, words.Silences):
 		return Expectation{Silent: true}
-	case !printed && claim.Only(words.Glue, words.Successes, words.Exits, subjects) && words.Successes.In(claim):
+	case !printed && !summary.In(claim) && claim.Only(words.Glue, words.Successes, words.Exits, subjects) && words.Successes.In(claim):
 		return Expectation{Exit: new(0)}
 	case claim.Only(words.Glue, words.Fails, words.Exits, subjects, returns) && words.Fails.In(claim):
 		return Expectation{Fails: true}
@@ -84,6 +84,7 @@ func claimOf(claim prose.Tokens, text string, comment bool) Expectation {
 
 var (
 	subjects = prose.NewTable("test, tests, build, gate, checks, run")
+	summary  = prose.NewTable("test result ok")
 	returns  = prose.NewTable("return, returns")
 	exitWord = regexp.MustCompile(`^(?:(?:rc|exit|status|\$\?)=)?(\d{1,3})$`)
 )

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"agent-runner/steps/internal/outline"
@@ -121,14 +122,32 @@ func (r *reader) child(item *outline.Item, s *scope) {
 }
 
 func (r *reader) sentences(text string) []prose.Sentence {
-	tokens, ok := prose.Scan(text)
-	if !ok || strings.Contains(text, "~~") && !tokens.Has(prose.Struck) && strayStrike(tokens) {
-		r.cautions(isUnreadable)
-		r.doubts(isUnreadable)
-		return nil
-	}
 	r.text = text
-	return prose.Sentences(tokens, startsClause)
+	if tokens, ok := r.scan(text); ok && !strayStrike(tokens) {
+		sentences := prose.Sentences(tokens, startsClause)
+		if !slices.ContainsFunc(sentences, func(s prose.Sentence) bool { return len(s.Clauses) > maxClauses }) {
+			return sentences
+		}
+	}
+	r.cautions(isUnreadable)
+	r.doubts(isUnreadable)
+	return nil
+}
+
+// Some rules look at the rest of a sentence for each of its clauses, so both are bounded.
+const (
+	maxClauses = 40
+	maxWords   = 100_000
+)
+
+// scan cuts text into tokens, until the plan has had more than any real one holds.
+func (p *planner) scan(text string) (prose.Tokens, bool) {
+	if p.scanned > maxWords {
+		return nil, false
+	}
+	tokens, ok := prose.Scan(text)
+	p.scanned += len(tokens)
+	return tokens, ok
 }
 
 func strayStrike(tokens prose.Tokens) bool {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/script"
 	"agent-runner/steps/internal/words"
 )
 
@@ -61,7 +62,7 @@ func (r *reader) label(clauses []prose.Clause, code string) {
 	}
 	var verb prose.Tokens
 	for _, c := range clauses {
-		tokens := opening(c)
+		tokens := withoutTopic(opening(c).Without(onceMore), code)
 		if asks(tokens) || c.Joint == prose.Colon {
 			verb = tokens
 		}
@@ -70,10 +71,46 @@ func (r *reader) label(clauses []prose.Clause, code string) {
 		} else {
 			r.cautions(r.reservation(tokens))
 		}
-		if words.Fails.Ends(tokens) && words.Obligations.In(tokens) || words.Checks.Opens(tokens) && failsNow.Ends(tokens) {
-			r.early.merge(Expectation{Text: "fails", Fails: true})
+		r.early.merge(labelExpects(tokens))
+	}
+	if len(clauses) > 0 && !asks(verb) {
+		r.nounLabel(code)
+	}
+}
+
+// nounLabel doubts "Response: `pong ok`" after a command: a label without a verb may as well name its output.
+func (r *reader) nounLabel(code string) {
+	if len(r.found) > 0 && r.shapeOf(code) != script.Known && !r.ranBefore(code) {
+		r.doubts(unclear(code))
+	}
+}
+
+// withoutTopic drops the words of "Test the rollback path" that only name what the command is about.
+func withoutTopic(tokens prose.Tokens, code string) prose.Tokens {
+	if !words.Routine.Opens(tokens) && !words.Runs.Opens(tokens) {
+		return tokens
+	}
+	var rest prose.Tokens
+	for i, token := range tokens {
+		if i < 2 || tokens[i-1].Key != "the" || token.Key != "optional" && !strings.Contains(code, strings.TrimSuffix(token.Key, "s")) {
+			rest = append(rest, token)
 		}
 	}
+	return rest
+}
+
+// labelExpects reads the expectation in "This must fail:" and "Check that it prints `ok`:".
+func labelExpects(tokens prose.Tokens) Expectation {
+	asserts := words.Checks.Opens(tokens) || words.Obligations.In(tokens)
+	at := tokens.Index(prose.Code)
+	switch {
+	case !asserts || words.Negations.In(tokens):
+	case at > 0 && at == len(tokens)-1 && words.Outputs.Ends(tokens[:at]):
+		return Expectation{Text: "`" + tokens[at].Text + "`", Output: []Pattern{{Text: tokens[at].Text}}}
+	case words.Fails.Ends(tokens) && words.Obligations.In(tokens), failsNow.Ends(tokens):
+		return Expectation{Text: "fails", Fails: true}
+	}
+	return Expectation{}
 }
 
 var failsNow = prose.NewTable("it fails, this fails, still fails")
@@ -100,11 +137,13 @@ var asRoot = prose.NewTable("as root")
 func unwanted(tokens, verb prose.Tokens) string {
 	switch {
 	case words.Checks.Opens(verb):
-		if words.Negations.In(tokens) && words.Necessity.In(tokens) && words.Runs.In(tokens.Without(running)) {
+		if words.Negations.In(tokens) && usage.In(tokens) {
 			return onlyMentioned
 		}
 	case words.Withdrawals.In(tokens), words.Negations.In(tokens.Without(no)):
 		return onlyMentioned
+	case tokens[0].Key == "for" && len(tokens) > 1 && !words.Statements.Opens(tokens[1:]), tokens[0].Key == "to":
+		return isConditional
 	case !asks(verb) && (speakers.Opens(tokens) || words.Narration.In(tokens) || words.Negations.In(tokens) || words.Statements.Opens(tokens) && len(tokens) > 5):
 		return onlyMentioned
 	}
@@ -114,10 +153,10 @@ func unwanted(tokens, verb prose.Tokens) string {
 var (
 	no       = prose.NewTable("no")
 	speakers = prose.NewTable("i, we")
-	running  = prose.NewTable("running")
-	// fixers are the commands that do a "fix" by themselves.
-	fixers   = regexp.MustCompile(`\b(fmt|fix|format|write)\b`)
-	fileName = regexp.MustCompile(`^[~.$\w-]*(/[\w.-]+)+/?$|^[\w-]*\.[a-z]{1,10}$`)
+	usage    = prose.NewTable("run, runs, execute, executes, use, uses, call, calls, invoke, invokes")
+	// mechanical are the judgements that a command with one of these words makes by itself.
+	mechanical = map[string]string{"fix": "fmt fix format", "wait": "sleep wait", "compare": "diff cmp"}
+	fileName   = regexp.MustCompile(`^[~.$\w-]*(/[\w.-]+)+/?$|^[\w-]*\.[a-z]{1,10}$`)
 )
 
 func isPath(token prose.Token) bool { return fileName.MatchString(token.Text) }
@@ -126,15 +165,16 @@ func isPath(token prose.Token) bool { return fileName.MatchString(token.Text) }
 func notACommand(tokens prose.Tokens, code string) string {
 	const isData = "its code is not a command to run"
 	path := !strings.ContainsAny(code, " \n")
+	says := func(word string) bool { return strings.Contains(code, word) }
 	elsewhere := func(token prose.Token) bool { return isPath(token) && !strings.Contains(code, token.Text) }
 	switch {
-	case words.Judgements.Opens(tokens) && (tokens[0].Key != "fix" || !fixers.MatchString(code)):
+	case words.Judgements.Opens(tokens) && !slices.ContainsFunc(strings.Fields(mechanical[tokens[0].Key]), says):
 		return hasMoreWork
-	case words.Edits.Opens(tokens) && (path || words.Content.In(tokens) && !strings.Contains(code, ">") || slices.ContainsFunc(tokens, elsewhere)):
+	case words.Edits.Opens(tokens) && (path || words.Content.In(tokens) && tokens[0].Key != "set" && !says(">") || slices.ContainsFunc(tokens, elsewhere)):
 		return isData
 	case len(tokens) == 1 && isPath(tokens[0]), path && words.Existence.In(tokens):
 		return isData
-	case words.DataNouns.Ends(tokens) && (!acts(tokens) || words.DataNouns.Is(tokens) || withMessage.In(tokens)):
+	case words.DataNouns.Ends(tokens) && !words.Obligations.In(tokens) && (!acts(tokens) || words.DataNouns.Is(tokens) || withMessage.In(tokens)):
 		return isData
 	}
 	return ""

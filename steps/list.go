@@ -25,6 +25,8 @@ type section struct {
 type frame struct {
 	sections []section
 	intro    verdict
+	// notes is set for a list of notes below the steps.
+	notes bool
 }
 
 func (f *frame) verdict() verdict {
@@ -44,12 +46,12 @@ func (p *planner) list(items []*outline.Item) {
 		}
 		if item.Level > 0 {
 			f.sections = slices.DeleteFunc(f.sections, func(s section) bool { return s.level >= item.Level })
-			f.intro = verdict{}
+			f.intro, f.notes = verdict{}, p.opensNotes(item.Blocks)
 		}
 		switch {
 		case item.Listed && len(item.Blocks) == 0:
 		case item.Listed || len(items) == 1:
-			p.add(item, p.read(item), f.verdict())
+			p.listed(item, &f)
 		default:
 			next := i + 1
 			p.free(item, &f, next < len(items) && (items[next].Listed || items[next].Level > item.Level))
@@ -59,6 +61,16 @@ func (p *planner) list(items []*outline.Item) {
 		}
 	}
 }
+
+func (p *planner) listed(item *outline.Item, f *frame) {
+	r, around := p.read(item), f.verdict()
+	if f.notes && around.kind == Manual && !slices.ContainsFunc(r.said, requests) {
+		around = verdict{Skipped, "it is a note"}
+	}
+	p.add(item, r, around)
+}
+
+func requests(c prose.Clause) bool { return asks(opening(c)) || words.Obligations.In(c.Tokens) }
 
 // free reads text outside the list, which may be a step, an introduction, both, or a mere remark.
 func (p *planner) free(item *outline.Item, f *frame, beforeList bool) {
@@ -77,19 +89,28 @@ func (p *planner) free(item *outline.Item, f *frame, beforeList bool) {
 	if f.intro.kind == Skipped && around == f.intro {
 		around = verdict{Manual, "it may belong to what the text above sets aside"}
 	}
-	if len(r.found) > 0 || r.doubt != "" && !leadsIn {
+	_, duty := p.duties(r.said)
+	if len(r.found) > 0 || !leadsIn && (duty || r.doubt != "" && (!reserved || !beforeList)) {
 		p.add(item, r, around)
 	}
 	switch {
 	case leadsIn && tokens.Only(words.Fillers, connectives):
 		f.intro = around
 	case leadsIn:
-		f.intro = p.introduces(last)
+		f.intro, f.notes = p.introduces(last), p.opensNotes(last)
 	case r.foreign != "" && len(r.found) == 0 && !tokens.Has(prose.Code):
 		f.intro = verdict{Skipped, r.foreign}
 	case reserved && beforeList:
 		f.intro = verdict{Manual, "the text above the list holds it back"}
 	}
+}
+
+func (p *planner) opensNotes(blocks []outline.Block) bool {
+	if len(blocks) == 0 || len(p.drafts) == 0 {
+		return false
+	}
+	tokens, _ := prose.Scan(blocks[0].Text)
+	return words.Notes.Is(tokens.Without(punctuation))
 }
 
 var connectives = prose.NewTable("then, and, :")
@@ -117,7 +138,7 @@ func (p *planner) introduces(blocks []outline.Block) verdict {
 func (p *planner) holdAll() {
 	for _, d := range p.drafts {
 		if d.Kind == Run {
-			d.Kind, d.Reason = Manual, "the text below the list holds it back"
+			d.Kind, d.Reason = Manual, "later text holds it back"
 		}
 	}
 }

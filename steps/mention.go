@@ -46,9 +46,9 @@ func cutCondition(tokens prose.Tokens) (condition, rest prose.Tokens) {
 }
 
 // announce says that what follows the sentence is only mentioned, or, if that is not clear, that it may be.
-func (w *walk) announce(clear bool) {
+func (w *walk) announce(certain bool) {
 	w.lead = leadsToEither
-	if clear && w.LeadsIn {
+	if certain && w.LeadsIn {
 		w.lead, w.dangling = leadsToMention, true
 	}
 }
@@ -153,7 +153,13 @@ func (r *reader) bareProhibition(tokens prose.Tokens) {
 		r.cautions("it may forbid its own command")
 	}
 	r.cautionsAhead(tokens)
+	if otherSteps.In(tokens) && len(r.found) == 0 && (words.Runs.In(tokens) || tokens[0].Key == "skip") {
+		r.holdsOthers = true
+		r.doubts(onlyMentioned)
+	}
 }
+
+var otherSteps = prose.NewTable("skip step, skip steps, run step, run steps, above, previous step")
 
 var harmless = prose.NewTable("worry, panic, interrupt, cancel, touch, force, force-push, pass, ignore, be alarmed")
 
@@ -179,7 +185,7 @@ func (r *reader) note(clauses []prose.Clause) {
 	code := prose.Join(clauses).Has(prose.Code)
 	for i, c := range clauses {
 		tokens := opening(c)
-		if i == 0 && words.Notes.Opens(tokens) && (code || !words.Withdrawals.Opens(tokens)) {
+		if i == 0 && words.Notes.Opens(tokens) && (code || !words.Withdrawals.In(tokens)) {
 			tokens = words.Notes.Trim(tokens)
 		}
 		switch {

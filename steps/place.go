@@ -25,6 +25,7 @@ func (r *reader) command(w *walk, clauses []prose.Clause) int {
 	case len(before) == 0 && r.standsBare(w, c, code, shape):
 	case verb && shape >= script.Name && (shape > script.Name || !weakVerbs.Opens(before)):
 	case acts(before) && words.Means.Ends(before) && (shape == script.Known || shape == script.Possible && strings.Contains(code, " ")):
+	case w.loose.title && shape >= script.Possible && r.endsBold(before):
 	case words.Checks.Is(before) && shape >= script.Possible && len(clauses) > 1 && clauses[1].Joint == prose.Tail && opensExpectation(clauses[1].Tokens):
 		w.strict, verb = true, true
 	default:
@@ -39,6 +40,12 @@ func (r *reader) command(w *walk, clauses []prose.Clause) int {
 	w.loose = passage{trailing: true, leadsIn: w.LeadsIn}
 	r.asides(w, c)
 	return 1
+}
+
+// endsBold reports whether a label's emphasis ends with it, as in "**Build** `make`".
+func (r *reader) endsBold(label prose.Tokens) bool {
+	return len(label) > 0 && !words.Checks.Is(label) && strings.HasPrefix(r.text[label[len(label)-1].End:], "**") &&
+		(words.Routine.Opens(label) || !asks(label))
 }
 
 // weakVerbs take the name of a tool or a file as readily as a command.
@@ -63,7 +70,7 @@ func (r *reader) standsBare(w *walk, c prose.Clause, code string, shape script.S
 		return false
 	case w.loose.trailing && len(w.loose.clauses) == 0 && c.Joint == prose.Colon,
 		w.expecting && len(w.loose.clauses) == 0 && c.Joint != prose.Then && shape != script.Known && !r.ranBefore(code):
-		r.doubts("it is unclear whether " + quote(code) + " is a command or output")
+		r.doubts(unclear(code))
 	}
 	return true
 }
@@ -119,7 +126,7 @@ func (r *reader) earlier(clauses []prose.Clause) {
 
 // preamble reports whether tokens only say when, where or why, and the relay meets that.
 func preamble(tokens prose.Tokens) bool {
-	return tokens.Only(words.Here) || words.Sequences.Opens(tokens) && hedge(tokens) == "" || tokens[0].Key == "to" && asks(tokens[1:])
+	return tokens.Only(words.Here) || sequential(tokens) || tokens[0].Key == "to" && acts(tokens[1:])
 }
 
 // tail judges the words that follow a command within its clause.
@@ -128,7 +135,7 @@ func (r *reader) tail(tokens prose.Tokens) {
 		tokens = tokens[words.Here.Prefix(tokens):]
 	}
 	switch {
-	case len(tokens) == 0:
+	case len(tokens) == 0, sequential(tokens):
 	case words.Remedies.Opens(tokens):
 		r.doubts("its command is a remedy")
 	case len(tokens) > 1 && tokens[0].Key == "to" && words.Checks.Opens(tokens[1:]):

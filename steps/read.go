@@ -50,8 +50,8 @@ type planner struct {
 	preflight preflight
 	// session names the command that has opened a shell elsewhere, until a step leaves it.
 	session string
-	// reparsed counts what transcripts have spent of maxReparsed.
-	reparsed int
+	// scanned and reparsed count what has been spent of maxWords and maxReparsed.
+	scanned, reparsed int
 }
 
 func newPlanner(s Setting) *planner {

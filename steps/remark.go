@@ -55,19 +55,19 @@ func glossAsks(tokens prose.Tokens, bracketed bool) bool {
 var sequencing = prose.NewTable("first, before, beforehand, after, afterwards, too, also")
 
 func explains(tokens prose.Tokens) bool {
-	return tokens.Only(words.Here) || (words.Statements.Opens(tokens) || words.Purposes.Opens(tokens)) && !words.Obligations.In(tokens)
+	return tokens.Only(words.Here) || sequential(tokens) || (words.Statements.Opens(tokens) || words.Purposes.Opens(tokens)) && !words.Obligations.In(tokens)
 }
 
 // reservation returns why a remark leaves it open whether the command is to be run, if it does.
 func (r *reader) reservation(tokens prose.Tokens) string {
-	if tokens.Only(words.Here) {
+	if tokens.Only(words.Here) || sequential(tokens) {
 		return ""
 	}
 	telling := words.Statements.Opens(tokens) && !words.Necessity.In(tokens)
 	switch reason := hedge(tokens); {
 	case reason == needsPerson, reason != "" && !telling:
 		return reason
-	case words.Withdrawals.In(tokens), pastResult.Is(tokens), words.Remedies.Opens(tokens):
+	case words.Withdrawals.In(tokens), words.Handovers.In(tokens), pastResult.Is(tokens), words.Remedies.Opens(tokens):
 		return onlyMentioned
 	case words.Negations.In(tokens) && (len(tokens) == 1 || words.Necessity.In(tokens)) && (tokens[0].Key != "no" || len(tokens) != 3 || tokens[1].Key == "longer"):
 		return onlyMentioned

@@ -105,7 +105,7 @@ func asks(tokens prose.Tokens) bool {
 
 // hedge returns the reason why tokens make a step wait, if they do.
 func hedge(tokens prose.Tokens) string {
-	if words.Sequences.Opens(tokens) && len(tokens) > 1 && withoutNumbers(tokens[1:]).Only(words.Progress) {
+	if sequential(tokens) {
 		return ""
 	}
 	tokens = tokens[words.Checks.Prefix(tokens):].Without(onceMore)
@@ -116,6 +116,14 @@ func hedge(tokens prose.Tokens) string {
 		return isConditional
 	}
 	return ""
+}
+
+// sequential reports whether tokens are a condition that the order of the steps meets, such as "after the build".
+func sequential(tokens prose.Tokens) bool {
+	if len(tokens) > 0 && tokens[0].Key == "only" {
+		tokens = tokens[1:]
+	}
+	return words.Sequences.Opens(tokens) && len(tokens) > 1 && withoutNumbers(tokens[1:]).Only(words.Progress)
 }
 
 var onceMore = prose.NewTable("once more, once again, at once, pass or fail, passed or failed, when done, once done, when finished, after that, after this")

@@ -46,6 +46,8 @@ type reader struct {
 	dismissed, void string
 	// tagged is set by a tag for this agent, and manual by one for no runner at all.
 	tagged, manual bool
+	// holdsOthers is set if it forbids other steps.
+	holdsOthers bool
 	// unclosed is the line of a fence that does not end.
 	unclosed int
 
@@ -110,6 +112,9 @@ func (p *planner) add(item *outline.Item, r *reader, around verdict) {
 	if len(r.found) == 0 && v.kind == Manual && !r.manual && r.caveat == "" {
 		v = cmp.Or(p.covered(r.said, d), verifies(r.said, d), v)
 	}
+	if r.holdsOthers {
+		p.holdAll()
+	}
 	if around.kind != "" && v.kind != Skipped {
 		v = around
 	}
@@ -119,6 +124,10 @@ func (p *planner) add(item *outline.Item, r *reader, around verdict) {
 	}
 	p.compile(d, r)
 	p.drafts = append(p.drafts, d)
+}
+
+func unclear(code string) string {
+	return "it is unclear whether " + quote(code) + " is a command or output"
 }
 
 // quote shows the start of a script in a message.

@@ -47,7 +47,7 @@ func (r *reader) stripTags(clauses []prose.Clause, a *audience, bracketed bool) 
 	own := true // a name in expected output, or in something set aside, is no tag
 	for i, c := range clauses {
 		head := opening(c)
-		own = own && !(c.Joint == prose.Arrow && i > 0) && !opensExpectation(head) && !words.Reports.Opens(head) && !words.Notes.Opens(head)
+		own = own && (c.Joint != prose.Arrow || i == 0) && !opensExpectation(head) && !words.Reports.Opens(head) && !words.Notes.Opens(head)
 		had := len(c.Tokens) + len(c.Asides)
 		c.Asides = r.stripAsides(c.Asides, a)
 		if own {
@@ -186,10 +186,11 @@ func (p *planner) identify(token prose.Token) (rank int, own bool) {
 // namesOthers reports whether prose that is no tag may still mean another agent, host or system.
 // "for FreeBSD" after a verb is what the command builds, not where it runs.
 func (r *reader) namesOthers(tokens prose.Tokens) bool {
+	request := acts(tokens)
 	tokens = r.splitNames(tokens)
 	for i, token := range tokens {
 		rank, own := r.identify(token)
-		if rank > 0 && !own && (rank > namesSystem || !acts(tokens) || words.Places.Is(tokens[max(0, i-1):i])) {
+		if rank > 0 && !own && (rank > namesSystem || !request || words.Places.Is(tokens[max(0, i-1):i])) {
 			return true
 		}
 	}

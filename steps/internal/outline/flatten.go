@@ -76,6 +76,9 @@ func (f *flattener) listItem(n ast.Node, ordered bool) {
 }
 
 func (f *flattener) emit(p piece) {
+	if f.item != nil && f.item.Line < p.Line && p.Kind != Paragraph {
+		f.pieces, f.item = append(f.pieces, *f.item), nil
+	}
 	if item := f.item; item != nil {
 		p.listed, p.ordered, p.column, p.titled, p.level = true, item.ordered, item.column, false, 0
 		f.item = nil

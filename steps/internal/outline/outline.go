@@ -56,7 +56,7 @@ func Parse(text string) []*Item {
 	}
 	for _, item := range g.items {
 		if item.end > item.Line {
-			item.Text = strings.TrimRight(firstLine(item.Text)+"\n"+src.dedented(item.Line+1, item.end, item.column), " \n")
+			item.Text = strings.Trim(firstLine(item.Text)+"\n"+src.dedented(item.Line+1, item.end, item.column), " \n")
 		}
 	}
 	return g.items

@@ -3,6 +3,7 @@ package script
 
 import (
 	"errors"
+	"fmt"
 	"runtime"
 	"strings"
 
@@ -18,7 +19,13 @@ type Script struct {
 // maxFrames allows several hundred levels of nesting.
 const maxFrames = 5000
 
-var errTooDeep = errors.New("it is nested too deeply")
+// maxWords bounds the work of finding commands. A here-document of any length is one word.
+const maxWords = 50_000
+
+var (
+	errTooDeep = errors.New("it is nested too deeply")
+	errTooLong = fmt.Errorf("it has more words than the limit of %d", maxWords)
+)
 
 // Parse reads text as bash would.
 func Parse(text string) (*Script, error) {
@@ -27,7 +34,21 @@ func Parse(text string) (*Script, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(text) > maxWords && countWords(file) > maxWords {
+		return nil, errTooLong
+	}
 	return &Script{Text: text, file: file}, nil
+}
+
+func countWords(file *syntax.File) int {
+	count := 0
+	syntax.Walk(file, func(n syntax.Node) bool {
+		if _, ok := n.(*syntax.Word); ok {
+			count++
+		}
+		return count <= maxWords
+	})
+	return count
 }
 
 // Incomplete reports whether more lines could make text parse.

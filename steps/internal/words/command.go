@@ -11,7 +11,7 @@ var (
 	Fillers = table(`please, first, firstly, second, third, next, now, finally, lastly, also, just, simply, again, always, afterwards,
 		afterward, after that, after this, followed by, instead, important, required, todo, action, so, go ahead, once more, once again,
 		don't forget to, do not forget to, remember to, be sure to, make sure to, make sure you, you must, you need to, you should,
-		you'll need to, we need to, need to, start by, begin by, finish by, start with, begin with, finish with, to finish, to start`)
+		you'll need to, we need to, need to, i need you to, can you, could you, here is what to do, start by, begin by, finish by, start with, begin with, finish with, to finish, to start`)
 	// Runs put the next code span in a command's place.
 	Runs = table(`run, re-run, rerun, running, execute, executing, exec, invoke, launch, call, type, enter, issue, do, use, try, kick off`)
 	// Objects may stand between a verb and its command.
@@ -20,7 +20,7 @@ var (
 	// Means join an action to the command that does it.
 	Means = table(`with, using, via, by running, by executing, by calling, with the command, using the command, through`)
 	// Routine actions are what a command beside them plainly does.
-	Routine = table(`build, rebuild, compile, test, retest, re-test, lint, format, smoke test, smoke-test, benchmark, validate, clean`)
+	Routine = table(`build, rebuild, compile, test, retest, re-test, lint, format, smoke test, smoke-test, benchmark, validate, clean, cross-compile, cross-build`)
 	// Checks ask for something to be established.
 	Checks = table(`check, verify, confirm, ensure, make sure, assert, validate, double-check, see, prove, test that, check that,
 		verify that, confirm that, ensure that, make sure that, assert that, see that, check for, look for, check if, check whether,
@@ -43,7 +43,8 @@ var (
 		recommend, plan, schedule, coordinate, follow, handle, deal, act`)
 	// DataNouns end a label whose code is not a command.
 	DataNouns = table(`file, files, path, paths, branch, message, title, subject, name, error, warning, output, result, value, text, string,
-		url, link, location, see, see also, ref, reference, cause, culprit, symptom, diff, patch, config, contents, usage, syntax, source, context`)
+		url, link, location, see, see also, ref, reference, cause, culprit, symptom, diff, patch, config, contents, usage, syntax, source, context,
+		actual, response, reply, line, log line, pass, observed, seen, before, after, old, new`)
 	// Existence makes a path the thing looked for, not the thing to run.
 	Existence = table(`exist, exists, present, executable, there`)
 	// Here are places and manners that hold for every command anyway.
@@ -63,5 +64,6 @@ var (
 	Purposes = table(`to, in order to, so that, so, for, because, since, which`)
 	// Statements open a sentence that tells, and does not ask.
 	Statements = table(`this, that, these, those, it, it's, its, they, there, the, a, an, all, both, each, everything, we, i, our, my, that's,
-		takes, took, needs, needed, requires, uses, builds, runs, checks, covers, creates, produces, ensures, verifies, about, roughly, usually, same, no`)
+		takes, took, needs, needed, requires, uses, builds, runs, checks, covers, creates, produces, ensures, verifies, about, roughly, usually, same, no,
+		thanks, thank you, cheers`)
 )

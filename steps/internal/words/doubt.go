@@ -11,12 +11,12 @@ var (
 	// Conditions make a step depend on something.
 	Conditions = table(`if, unless, when, whenever, once, until, in case, provided, assuming, depending, should you, should it, should the,
 		optional, optionally, opt, as needed, as necessary, as required, as appropriate, where needed, where applicable, where possible, maybe, perhaps,
-		possibly, either, or, alternatively, alternative, option, you can, you could, you may, you might, feel free, only after, only for,
+		possibly, either, or, alternatively, alternative, option, you can, you could, you may, you might, feel free, only run, only do, only use, only execute, run after, only after, only for,
 		only in, only on, only with, only needed, only necessary, pending, blocked, on hold, tbd, nice to have, time permitting, bonus, ?`)
 	// Sequences are the openers and words of a condition that the order of steps already meets.
 	Sequences = table(`once, when, after`)
 	// Progress completes a sequence, as in "once the build has finished".
-	Progress = table(`the, it, it's, that, that's, this, build, builds, building, tests, test, testing, gate, pull, pulling, previous, above, step,
+	Progress = table(`the, it, it's, that, that's, this, build, builds, building, tests, test, testing, gate, preflight, iso, pull, pulling, previous, above, step,
 		is, are, has, have, done, finished, finishes, finish, complete, completes, completed, built, passes, pass, passed, succeeds, green`)
 	// Prohibitions forbid what follows.
 	Prohibitions = table(`do not, don't, dont, never, not, avoid, skip, omit, no need, must not, mustn't, should not, shouldn't, you must not,
@@ -35,6 +35,8 @@ var (
 		examples, e.g, eg, such as, something like, illustration, sample, template, fyi, for information, for the record, unnecessary, obsolete,
 		deprecated, superseded, cancelled, canceled, disabled, later, tomorrow, tonight, next time, next week, future, eventually, someday, deferred,
 		postponed, wip, draft, dangerous, destructive, wrong, avoid, forbidden, prohibited, banned, off limits, rollback, roll back, fallback, workaround,
+		danger, unsafe, off-limits, out of scope, leave out, leave this, leave it, exclude, stay away, removed, nope, idea, suggestion, one of,
+		any of, useful, handy, backup plan, needs review, debugging, after a failure, myself, on my side, my end,
 		last resort, emergency, troubleshooting, recovery, on failure, ✅, ✓, ✔, ☑, ❌, ✗, ✘, 🚫, ⛔, 🛑`)
 	// Negations deny.
 	Negations = table(`not, never, don't, dont, doesn't, didn't, won't, isn't, aren't, wasn't, shouldn't, mustn't, can't, cannot, needn't,
@@ -46,11 +48,14 @@ var (
 	Narration = table(`i've, i'll, we've, we'll, he, she, they, was, were, had, has, did, used, tried, would, could, might, may, can, will,
 		runs, calls, does, uses, executes, invokes, previously, earlier, yesterday, formerly, originally, last time, last run, old, previous, legacy,
 		before, failed, passed, broke, broken, bad, caused, crashed, triggered, verified, tested, executed, checked, equivalent, same as, like,
-		under the hood, internally, known issue, background, history`)
+		under the hood, internally, known issue, background, history, to run, to do, by, away, got`)
+	// Handovers in a remark give the command to somebody else, or tell what it once did.
+	Handovers = table(`i, i'll, i've, we'll, will do, will run, will handle, handled by, done by, run by, covered by, replaced by, left to,
+		broke, wiped, caused, deleted, destroyed, crashed`)
 	// Notes open a sentence that only informs.
 	Notes = table(`note, notes, nb, n.b, fyi, for reference, for context, for the record, for information, for example, for instance, e.g, i.e,
 		example, tip, hint, warning, caution, caveat, why, reason, rationale, background, context, purpose, previously, earlier, yesterday, last time,
-		i ran, we ran, i already, we already, already ran, already run, i used, we used, i tried, we tried, i have run, i've run, ran, was`)
+		i ran, we ran, i previously, we previously, i already, we already, already ran, already run, i used, we used, i tried, we tried, i have run, i've run, ran, was`)
 	// Obligations turn a remark into a request.
 	Obligations = table(`must, should, need to, needs to, have to, has to, please, make sure, be sure, remember, todo, needs fixing, needs review`)
 	// Remedies offer something for when things go wrong.

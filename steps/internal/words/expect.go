@@ -21,7 +21,7 @@ var (
 	Exits = table(`exit, exits, exited, exit code, exit status, exit-code, status, code, rc, return code, $?, =, ==`)
 	// Successes ask for status 0.
 	Successes = table(`pass, passes, passed, passing, success, successful, successfully, succeed, succeeds, ok, okay, green, clean, cleanly, works,
-		compiles, builds, completes, no errors, no error, no failures, without errors, without error, not fail, 0 failed, 0 failures, 0 errors,
+		compiles, completes, 0 fail, no errors, no error, no failures, without errors, without error, not fail, 0 failed, 0 failures, 0 errors,
 		zero failures, exit zero, exits zero, ✅, ✓, ✔`)
 	// Fails ask for any other status.
 	Fails = table(`fail, fails, failure, failing, to fail, error, errors out, error out, non-zero, nonzero, non zero, not succeed, not pass, red`)
@@ -34,5 +34,5 @@ var (
 	Approximations = table(`roughly, about, approximately, approx, around, similar, something like, like, example, sample, typical, e.g, may vary, or so`)
 	// English marks unquoted text as prose rather than output.
 	English = table(`the, a, an, is, are, be, as, than, of, to, in, with, no, not, and, or, should, looks, look, same, fine, good, fast, faster, slow,
-		normal, sane, reasonable, unchanged, correct, correctly, something, some, warnings, warning, before, usual, quickly, quick, complete, finish, work, exist`)
+		normal, sane, reasonable, unchanged, correct, correctly, something, some, warnings, warning, before, usual, quickly, quick, complete, finish, work, exist, builds, starts, runs`)
 )

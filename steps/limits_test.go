@@ -1,0 +1,86 @@
+package steps
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestStepLimit(t *testing.T) {
+	if plan := Read(strings.Repeat("1. `true`\n", MaxSteps), setting()); len(plan.Steps) != MaxSteps || len(plan.Refusals) > 0 {
+		t.Errorf("at the limit: %d steps, %v", len(plan.Steps), plan.Refusals)
+	}
+	if r := Read(strings.Repeat("1. `true`\n", MaxSteps+1), setting()).From(9).Refusals; len(r) != 1 || !strings.Contains(r[0].Reason, "500") {
+		t.Errorf("past the limit: %v", r)
+	}
+}
+
+func TestHostileSizes(t *testing.T) {
+	fill := func(unit string) string {
+		n := (maxBytes - 500) / len(unit)
+		if lines := strings.Count(unit, "\n"); lines > 0 {
+			n = min(n, (maxLines-10)/lines)
+		}
+		return strings.Repeat(unit, n)
+	}
+	for name, text := range map[string]string{
+		"16 MiB":        strings.Repeat("x", 16<<20),
+		"long word":     fill("x"),
+		"dots":          fill("."),
+		"lists":         fill("- "),
+		"quotes":        fill(">"),
+		"brackets":      fill("("),
+		"backticks":     fill("`a``"),
+		"comments":      "a " + fill("<!--"),
+		"tildes":        fill("~~a "),
+		"apostrophes":   fill(" “"),
+		"table":         strings.Repeat("|a", 60) + "\n" + strings.Repeat("|-", 60) + "\n" + fill("|a\n"),
+		"children":      "1. Run:\n" + fill("   - `a b` → `c`\n"),
+		"sentences":     "1. Run:\n" + fill("\n   "+strings.Repeat("pull, ", 450)+"x\n"),
+		"asides":        "1. `a b`\n" + fill("\n   "+strings.Repeat("(a ", 450)+"\n"),
+		"expectations":  "1. `a b`\n" + fill("\n   `a b`"+strings.Repeat(", it", 450)+"\n"),
+		"remarks":       fill("Note: a.\n\n# b\n\n"),
+		"subshells":     fenced(fill("( ")),
+		"substitutions": fenced(fill("$(")),
+		"chain":         fenced(fill("a b c d && ") + "cargo clean"),
+		"wrappers":      fenced(fill("sudo ")),
+		"evals":         fenced(fill("eval ")),
+		"transcript":    fenced("$ cat <<E\n" + fill("a\n")),
+		"functions":     fenced("f() { cargo clean; }\n" + fill("f() { f; f; }\n")),
+	} {
+		start := time.Now()
+		Read(text, setting())
+		if took := time.Since(start); took > 20*time.Second {
+			t.Errorf("%s took %v", name, took)
+		}
+	}
+}
+
+func FuzzRead(f *testing.F) {
+	for _, text := range stepCases(f) {
+		f.Add(text)
+	}
+	for line := range strings.Lines(load(f, "wordings.txt")) {
+		f.Add(strings.ReplaceAll(line, "⏎", "\n"))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		plan := Read(text, setting())
+		if !reflect.DeepEqual(plan, Read(text, setting())) {
+			t.Fatal("two readings differ")
+		}
+		for i, step := range plan.Steps {
+			if step.Number != i+1 || step.Line < 1 || step.Line > strings.Count(text, "\n")+1 {
+				t.Fatalf("misplaced: %+v", step)
+			}
+			if step.Kind == Run && len(step.Commands) == 0 || (step.Reason == "") != (step.Kind == Run || step.Kind == Verify) {
+				t.Fatalf("incomplete: %+v", step)
+			}
+			for _, c := range step.Commands {
+				if len(c.Parts) == 0 || !strings.Contains(c.Script, c.Parts[0].Script) {
+					t.Fatalf("badly cut: %+v", c)
+				}
+			}
+		}
+	})
+}
