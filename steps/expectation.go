@@ -9,6 +9,9 @@ import (
 )
 
 func opensExpectation(tokens prose.Tokens) bool {
+	if addresses.Opens(tokens) && !perceives.Opens(tokens[2:]) {
+		return false
+	}
 	for len(tokens) > 0 {
 		if words.Expects.Opens(tokens) {
 			return !words.Conditions.Opens(tokens) && !forbidsRunning(tokens)
@@ -30,7 +33,9 @@ func forbidsRunning(tokens prose.Tokens) bool {
 var (
 	aboutRunning = prose.NewTable(`be run, be executed, be used, be skipped, be avoided, be done, be invoked, be called, be needed, be necessary, be approved,
 		run, use, execute, wait, stay, remain, happen, come, fix, review, edit, have, need`)
-	adverbs = prose.NewTable("only, also, ever, then, first, already")
+	addresses = prose.NewTable("you should, you must, we should, we must")
+	perceives = prose.NewTable("see, get, not see, now see, expect")
+	adverbs   = prose.NewTable("only, also, ever, then, first, already")
 	// imperatives open an expectation only after a command: before one, they are its label.
 	imperatives = prose.NewTable("print, exit, output, result, success, passes, reports, lists, shows")
 )
@@ -43,11 +48,11 @@ func (r *reader) expectation(w *walk, clauses []prose.Clause) int {
 	opened := opensExpectation(head) && (after || !imperatives.Opens(head)) && !labelsCommand(clauses, after)
 	arrow := clauses[0].Joint == prose.Arrow && after && len(w.loose.clauses) == 0 && !asks(opening(clauses[0]))
 	checks := after && checksOutput(opening(clauses[0])) && !w.LeadsIn && !labelsCommand(clauses, after)
-	if !announced && !opened && !arrow && !checks && (!w.loose.trailing || clauses[0].Joint == prose.Tail) {
+	if !announced && !opened && !arrow && !checks && (!w.loose.trailing && !w.expecting || clauses[0].Joint == prose.Tail) {
 		return 0
 	}
 	n := 1
-	for n < len(clauses) && continuesExpectation(clauses[n]) {
+	for n < len(clauses) && continuesExpectation(clauses[n]) && !startsPair(clauses[n:]) {
 		n++
 	}
 	expect := expectationOf(clauses[:n], r.text, false)
@@ -87,6 +92,11 @@ func labelsCommand(clauses []prose.Clause, after bool) bool {
 	return asks(head) && !head.Only(words.Glue, words.Outputs) || verdictOnly && (!after || script.ShapeOf(clauses[1].Tokens[0].Text) == script.Known)
 }
 
+// startsPair reports whether clauses go on with another "`command` → `output`".
+func startsPair(clauses []prose.Clause) bool {
+	return len(clauses) > 1 && clauses[0].Joint != prose.Colon && clauses[1].Joint == prose.Arrow && anyCode.Is(clauses[0].Tokens)
+}
+
 func continuesExpectation(c prose.Clause) bool {
 	tokens := opening(c)
 	switch {
@@ -110,71 +120,4 @@ func approximate(c prose.Clause) bool {
 func approximateAside(s prose.Sentence) bool {
 	tokens := prose.Join(s.Clauses)
 	return words.Approximations.In(tokens) && len(withoutNumbers(tokens)) == len(tokens)
-}
-
-func (r *reader) accept(w *walk, clauses []prose.Clause, expect Expectation, arrow bool) {
-	tokens := prose.Join(clauses)
-	if w.strict && expect.Prose || words.Approvals.In(tokens) && expect.Prose {
-		r.doubts("it asks for a check that takes judgement")
-	}
-	for _, token := range tokens {
-		if token.Kind == prose.Code && script.Unmistakable(token.Text) && (arrow || expect.Prose) {
-			r.doubts(unclear(token.Text))
-		}
-	}
-	r.said = append(r.said, clauses...)
-	open := tokens.Only(words.Glue, words.Outputs, words.Approximations) && !w.bracketed && !tokens.Has(prose.Code)
-	switch {
-	case open && expect.Prose:
-		w.lead = leadsToSample
-	case open:
-		w.lead = leadsToOutput
-	case w.LeadsIn && len(r.found) > 0 && !w.bracketed:
-		w.lead = leadsToSample
-		r.expects(w.scope, expect)
-	default:
-		r.expects(w.scope, expect)
-	}
-	for _, c := range clauses {
-		c.Asides = slices.DeleteFunc(slices.Clone(c.Asides), func(s prose.Sentence) bool {
-			return approximateAside(s) || denies(prose.Join(s.Clauses))
-		})
-		r.asides(w, c)
-	}
-}
-
-// expects gives an expectation to the command that it is about.
-func (r *reader) expects(s *scope, expect Expectation) {
-	s.expecting = true
-	switch {
-	case len(r.found) == 0:
-		r.early.merge(expect)
-	case s.wary && r.foreign != "":
-		// It may be about the command for another host.
-		r.found[len(r.found)-1].expect.merge(Expectation{Text: expect.Text, Prose: true})
-	default:
-		r.found[len(r.found)-1].expect.merge(expect)
-	}
-}
-
-// maxExpectText keeps thousands of expectations on one command from being copied over and over.
-const maxExpectText = 16 << 10
-
-func (e *Expectation) merge(more Expectation) {
-	if e.Text == "" {
-		e.Text = more.Text
-	} else if more.Text != "" && len(e.Text) < maxExpectText {
-		e.Text += "; " + more.Text
-	}
-	e.Output = append(e.Output, more.Output...)
-	e.Silent, e.Fails, e.Prose = e.Silent || more.Silent, e.Fails || more.Fails, e.Prose || more.Prose
-	if more.Exit != nil && (e.Exit == nil || *e.Exit == 0) {
-		e.Exit = more.Exit
-	}
-	if e.Fails && e.Exit != nil && *e.Exit == 0 {
-		e.Exit = nil
-	}
-	if more.Tests != nil {
-		e.Tests = more.Tests
-	}
 }

@@ -23,10 +23,13 @@ func (r *reader) fence(block outline.Block, s *scope) {
 	transcript := (shell || maybe || plain) && isTranscript(block.Text)
 	shape := script.ShapeOf(block.Text)
 	unannounced := s.commands > 0 && len(s.pending) == 0 && !transcript
+	// A fence like the last one goes on with commands. A plainer one is more likely their output.
+	sequel := block.Language == s.language && (shape == script.Known || r.ranBefore(block.Text))
+	s.language = block.Language
 	switch {
 	case s.lead == leadsToSample:
 		r.expects(s, Expectation{Text: block.Text, Prose: true})
-	case s.lead == leadsToOutput && transcript:
+	case s.lead == leadsToOutput && transcript && !plain:
 		r.expects(s, outputOf(withoutPrompts(block.Text)))
 	case s.lead == leadsToOutput, unannounced && (plain || maybe && shape == script.Data):
 		r.expects(s, outputOf(block.Text))
@@ -34,7 +37,7 @@ func (r *reader) fence(block outline.Block, s *scope) {
 		r.labels(s, block.Text)
 		r.transcript(s, block)
 	case shell, maybe && shape >= script.Name && block.Text != "" && !rootPrompt(block):
-		if unannounced && !shell && shape != script.Known {
+		if unannounced && !shell && !sequel {
 			r.doubts("it is unclear whether its second fence is a command or output")
 		}
 		r.labels(s, block.Text)

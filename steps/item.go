@@ -35,6 +35,8 @@ type scope struct {
 	wary bool
 	// expecting is set after an expectation, which a bare code span may continue.
 	expecting bool
+	// language is that of the last fence.
+	language string
 	// heading is set while the item's heading is read.
 	heading             bool
 	sentences, commands int

@@ -120,6 +120,9 @@ func (r *reader) misplaced(tokens prose.Tokens, code string) string {
 	if strings.HasPrefix(code, "sudo ") || strings.HasPrefix(code, "doas ") {
 		tokens = tokens.Without(asRoot)
 	}
+	if strings.Contains(code+"\n", "&\n") {
+		tokens = tokens.Without(inBackground)
+	}
 	if words.Places.Opens(tokens) || words.Elsewhere.In(tokens) || r.namesOthers(tokens) {
 		return isElsewhere
 	}
@@ -131,7 +134,10 @@ func (r *reader) misplaced(tokens prose.Tokens, code string) string {
 	return ""
 }
 
-var asRoot = prose.NewTable("as root")
+var (
+	asRoot       = prose.NewTable("as root")
+	inBackground = prose.NewTable("in the background")
+)
 
 // unwanted returns why a label does not ask for its command. verb is the clause that governs it.
 func unwanted(tokens, verb prose.Tokens) string {

@@ -1,7 +1,9 @@
 package steps
 
 import (
+	"math/rand/v2"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -64,23 +66,39 @@ func FuzzRead(f *testing.F) {
 	for line := range strings.Lines(load(f, "wordings.txt")) {
 		f.Add(strings.ReplaceAll(line, "⏎", "\n"))
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		plan := Read(text, setting())
-		if !reflect.DeepEqual(plan, Read(text, setting())) {
-			t.Fatal("two readings differ")
+	f.Fuzz(wellFormed)
+}
+
+// TestShuffledWordings joins the pieces of real wordings at random, which reaches more rules than random bytes do.
+func TestShuffledWordings(t *testing.T) {
+	pieces := regexp.MustCompile("`[^`\n]+`|\\w+|⏎ *|[^\\s\\w]").FindAllString(load(t, "wordings.txt"), -1)
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 5000 {
+		text := "1."
+		for range 1 + random.IntN(5) {
+			at := random.IntN(len(pieces) - 4)
+			text += " " + strings.Join(pieces[at:at+1+random.IntN(4)], " ")
 		}
-		for i, step := range plan.Steps {
-			if step.Number != i+1 || step.Line < 1 || step.Line > strings.Count(text, "\n")+1 {
-				t.Fatalf("misplaced: %+v", step)
-			}
-			if step.Kind == Run && len(step.Commands) == 0 || (step.Reason == "") != (step.Kind == Run || step.Kind == Verify) {
-				t.Fatalf("incomplete: %+v", step)
-			}
-			for _, c := range step.Commands {
-				if len(c.Parts) == 0 || !strings.Contains(c.Script, c.Parts[0].Script) {
-					t.Fatalf("badly cut: %+v", c)
-				}
+		wellFormed(t, strings.ReplaceAll(text, "⏎", "\n"))
+	}
+}
+
+func wellFormed(t *testing.T, text string) {
+	plan := Read(text, setting())
+	if !reflect.DeepEqual(plan, Read(text, setting())) {
+		t.Fatal("two readings differ")
+	}
+	for i, step := range plan.Steps {
+		if step.Number != i+1 || step.Line < 1 || step.Line > strings.Count(text, "\n")+1 {
+			t.Fatalf("misplaced: %+v", step)
+		}
+		if step.Kind == Run && len(step.Commands) == 0 || (step.Reason == "") != (step.Kind == Run || step.Kind == Verify) {
+			t.Fatalf("incomplete: %+v", step)
+		}
+		for _, c := range step.Commands {
+			if len(c.Parts) == 0 || !strings.Contains(c.Script, c.Parts[0].Script) {
+				t.Fatalf("badly cut: %+v", c)
 			}
 		}
-	})
+	}
 }

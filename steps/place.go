@@ -24,7 +24,7 @@ func (r *reader) command(w *walk, clauses []prose.Clause) int {
 	switch {
 	case len(before) == 0 && r.standsBare(w, c, code, shape):
 	case verb && shape >= script.Name && (shape > script.Name || !weakVerbs.Opens(before)):
-	case acts(before) && words.Means.Ends(before) && (shape == script.Known || shape == script.Possible && strings.Contains(code, " ")):
+	case doneBy(before) && words.Means.Ends(before) && (shape == script.Known || shape == script.Possible && strings.Contains(code, " ")):
 	case w.loose.title && shape >= script.Possible && r.endsBold(before):
 	case words.Checks.Is(before) && shape >= script.Possible && len(clauses) > 1 && clauses[1].Joint == prose.Tail && opensExpectation(clauses[1].Tokens):
 		w.strict, verb = true, true
@@ -40,6 +40,12 @@ func (r *reader) command(w *walk, clauses []prose.Clause) int {
 	w.loose = passage{trailing: true, leadsIn: w.LeadsIn}
 	r.asides(w, c)
 	return 1
+}
+
+// doneBy reports whether the code beside a request is the way to do it, rather than the thing that it is done to.
+func doneBy(request prose.Tokens) bool {
+	performs := words.Runs.Opens(request) || words.Routine.Opens(request) || words.Checks.Opens(request)
+	return acts(request) && (performs || !words.Holders.In(request)) && !words.Exceptions.In(request)
 }
 
 // endsBold reports whether a label's emphasis ends with it, as in "**Build** `make`".
@@ -149,7 +155,7 @@ func (r *reader) tail(tokens prose.Tokens) {
 
 // bracketedCommand takes the command in "Run the tests (`cargo test`)".
 func (r *reader) bracketedCommand(w *walk, c prose.Clause) bool {
-	if w.bracketed || len(c.Asides) != 1 || c.Tokens.Has(prose.Code) || !acts(opening(c)) || w.LeadsIn {
+	if w.bracketed || len(c.Asides) != 1 || c.Tokens.Has(prose.Code) || !doneBy(opening(c)) || w.LeadsIn {
 		return false
 	}
 	inner := prose.Join(c.Asides[0].Clauses)

@@ -101,7 +101,7 @@ func (r *reader) stripTag(tokens prose.Tokens, a *audience, bracketed bool) pros
 		if onName.Opens(tokens[i:]) && (tokens[i-1].Kind == prose.Code || asks(before) && len(before) <= 3) && r.tag(tokens[i:], a) {
 			return tokens[:i]
 		}
-		if (words.Runs.Opens(tokens[i:]) || tokens[i].Kind == prose.Code) && onName.Opens(tokens) && r.tag(tokens[:i], a) {
+		if (words.Runs.Opens(words.Fillers.Trim(tokens[i:])) || tokens[i].Kind == prose.Code) && onName.Opens(tokens) && r.tag(tokens[:i], a) {
 			return tokens[i:]
 		}
 	}

@@ -11,7 +11,7 @@ var (
 	Fillers = table(`please, first, firstly, second, third, next, now, finally, lastly, also, just, simply, again, always, afterwards,
 		afterward, after that, after this, followed by, instead, important, required, todo, action, so, go ahead, once more, once again,
 		don't forget to, do not forget to, remember to, be sure to, make sure to, make sure you, you must, you need to, you should,
-		you'll need to, we need to, need to, i need you to, can you, could you, here is what to do, start by, begin by, finish by, start with, begin with, finish with, to finish, to start`)
+		you'll need to, we need to, need to, let's, to be safe, as a sanity check, before pushing, i need you to, can you, could you, here is what to do, start by, begin by, finish by, start with, begin with, finish with, to finish, to start`)
 	// Runs put the next code span in a command's place.
 	Runs = table(`run, re-run, rerun, running, execute, executing, exec, invoke, launch, call, type, enter, issue, do, use, try, kick off`)
 	// Objects may stand between a verb and its command.
@@ -34,7 +34,7 @@ var (
 	// Edits change a file, so that what follows them may be its content.
 	Edits = table(`add, append, insert, put, paste, replace, change, remove, delete, drop, write, save, create, set, update, rename`)
 	// Content marks what follows an edit as text for a file.
-	Content = table("this, these, following, line, lines, snippet, content, contents, containing, block, entry, section, crontab, readme, docs, to read")
+	Content = table("this, these, following, line, lines, snippet, content, contents, containing, block, entry, section, crontab, readme, to the docs, to read")
 	// Judgements are work that no command does.
 	Judgements = table(`edit, modify, fix, implement, refactor, rewrite, port, review, read through, read the, investigate, debug, diagnose, triage, decide,
 		choose, pick, consider, think, ask, tell, remind, notify, inform, have, let, wait, discuss, document, describe, explain, mention,
@@ -45,6 +45,8 @@ var (
 	DataNouns = table(`file, files, path, paths, branch, message, title, subject, name, error, warning, output, result, value, text, string,
 		url, link, location, see, see also, ref, reference, cause, culprit, symptom, diff, patch, config, contents, usage, syntax, source, context,
 		actual, response, reply, line, log line, pass, observed, seen, before, after, old, new`)
+	// Holders contain commands, so that "remove the call (x)" does not ask for x.
+	Holders = table(`call, calls, line, lines, script, scripts, hook, hooks, job, jobs, file, command, usage, uses, reference, references, replace`)
 	// Existence makes a path the thing looked for, not the thing to run.
 	Existence = table(`exist, exists, present, executable, there`)
 	// Here are places and manners that hold for every command anyway.
@@ -52,7 +54,8 @@ var (
 		level, directory, dir, host, machine, here, locally, same, shell, order, sequence, turn, one by one, one at a time, again, first, next,
 		now, last, afterwards, too, as well, once more, instead, as usual, as is, as written, exactly, please, only, up to date,
 		stop at the first failure, stop on the first failure, stop on first failure, stop at first failure, stop on failure,
-		stopping at the first failure, do not skip, don't skip, never skip, step, required, mandatory, important, quick, fast, slow, automated, auto`)
+		stopping at the first failure, do not skip, don't skip, never skip, step, required, mandatory, important, quick, fast, slow, automated, auto,
+		any host, all hosts, both hosts, every host, all, both, everyone`)
 	// Places open a phrase that says where.
 	Places = table(`in, on, from, inside, within, at, under, over, as`)
 	// Elsewhere is any place or manner that the relay cannot provide.
@@ -65,5 +68,5 @@ var (
 	// Statements open a sentence that tells, and does not ask.
 	Statements = table(`this, that, these, those, it, it's, its, they, there, the, a, an, all, both, each, everything, we, i, our, my, that's,
 		takes, took, needs, needed, requires, uses, builds, runs, checks, covers, creates, produces, ensures, verifies, about, roughly, usually, same, no,
-		thanks, thank you, cheers`)
+		slow, compiles, installs, removes, frees, starts, generates, writes, confirms, thanks, thank you, cheers`)
 )

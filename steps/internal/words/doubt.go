@@ -48,10 +48,10 @@ var (
 	Narration = table(`i've, i'll, we've, we'll, he, she, they, was, were, had, has, did, used, tried, would, could, might, may, can, will,
 		runs, calls, does, uses, executes, invokes, previously, earlier, yesterday, formerly, originally, last time, last run, old, previous, legacy,
 		before, failed, passed, broke, broken, bad, caused, crashed, triggered, verified, tested, executed, checked, equivalent, same as, like,
-		under the hood, internally, known issue, background, history, to run, to do, by, away, got`)
+		under the hood, internally, known issue, background, history, took, happened, how to, undo, to run, to do, by, away, got`)
 	// Handovers in a remark give the command to somebody else, or tell what it once did.
 	Handovers = table(`i, i'll, i've, we'll, will do, will run, will handle, handled by, done by, run by, covered by, replaced by, left to,
-		broke, wiped, caused, deleted, destroyed, crashed`)
+		no longer, don't use, do not use, does this, does it, runs this, runs it, automatically, avoided, broke, wiped, caused, deleted, destroyed, crashed`)
 	// Notes open a sentence that only informs.
 	Notes = table(`note, notes, nb, n.b, fyi, for reference, for context, for the record, for information, for example, for instance, e.g, i.e,
 		example, tip, hint, warning, caution, caveat, why, reason, rationale, background, context, purpose, previously, earlier, yesterday, last time,

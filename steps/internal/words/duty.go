@@ -25,7 +25,7 @@ var (
 	// Binaries and Presence make up a step that verifies the release build.
 	Binaries = table(`binaries, binary, executables, executable, artifacts, artefacts, bins`)
 	Presence = table(`that, the, all, both, these, following, expected, release, workspace, exist, exists, are, is, were, was, got, have, has, been,
-		built, produced, created, present, there, in, under, of, for, presence, existence, we, you, build, each`)
+		built, produced, created, present, there, in, under, of, for, presence, existence, we, you, build, each, /`)
 )
 
 // Numbers are the counts that people spell out.

@@ -46,12 +46,16 @@ func written(tokens prose.Tokens, text string) string {
 func claims(clauses []prose.Clause) []prose.Tokens {
 	var all []prose.Tokens
 	for i, c := range clauses {
-		if i == 0 || c.Joint != prose.Colon && c.Joint != prose.Tail || len(literals(all[len(all)-1])) > 0 && c.Joint == prose.Colon {
+		if i == 0 || c.Joint != prose.Colon && c.Joint != prose.Tail || c.Joint == prose.Colon && complete(all[len(all)-1]) {
 			all = append(all, nil)
 		}
 		all[len(all)-1] = append(all[len(all)-1], c.Tokens...)
 	}
 	return all
+}
+
+func complete(claim prose.Tokens) bool {
+	return len(literals(claim)) > 0 || words.Obligations.In(claim) && words.Fails.Ends(claim)
 }
 
 func literals(tokens prose.Tokens) prose.Tokens {
