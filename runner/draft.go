@@ -1,0 +1,145 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"agent-runner/platform"
+	"agent-runner/runner/internal/compose"
+	"agent-runner/runner/internal/config"
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/markdown"
+	"agent-runner/runner/internal/outcome"
+	"agent-runner/steps"
+)
+
+// NewStep is a command with what is expected of it, or else a task in prose.
+type NewStep = compose.Step
+
+// Request is an entry to be sent.
+type Request struct {
+	// To is a name, an operating system, or a route of them.
+	To                    string
+	Title, Focus, Context string
+	Steps                 []NewStep
+	Files, Artifacts      []string
+	// Timeout, if set, limits each step.
+	Timeout time.Duration
+	// GateAfter says that fixing a red gate is the job.
+	GateAfter bool
+	// ISO adds the ISO handoff's steps, from the project's settings.
+	ISO bool
+	// Draft is a whole entry in Markdown, in place of the fields above.
+	Draft []byte
+	// Rebase puts the sender's commits on top of the remote, whatever has changed there.
+	Rebase    bool
+	FreshGate bool
+}
+
+// draft returns the entry for a request, in a file of its own, with all but its baseline.
+func (s *session) draft(r Request, sender steps.Agent) (*handoff.File, error) {
+	text := r.Draft
+	if text == nil {
+		var err error
+		if text, err = s.compose(r, sender); err != nil {
+			return nil, err
+		}
+	}
+	file, err := handoff.Parse("the draft", text)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(file.Entries) != 1:
+		return nil, fault.Reject(fmt.Sprintf("the draft holds %s, not one", outcome.Count(len(file.Entries), "entry")), "write one heading, with - **Agent To**: NAME and the other fields under it")
+	}
+	e, edit := file.Entries[0], file.Edit()
+	if hops := e.Hops(); len(e.Problems) > 0 {
+		return nil, fault.RejectAt(file.Name, e.Problems[0].Line, e.Problems[0].Reason, e.Problems[0].Hint)
+	} else if slices.ContainsFunc(hops, func(h handoff.Hop) bool { return h.Outcome != nil || h.State == handoff.Closed }) {
+		return nil, fault.RejectAt(file.Name, e.Outcomes[0].Line, "a new entry cannot have an outcome", "take that field out")
+	}
+	if route, err := s.resolveRoute(e.Route); err != nil {
+		return nil, err
+	} else if written := handoff.FormatRoute(route); written != handoff.FormatRoute(e.Route) {
+		edit.SetField(e, handoff.AgentTo, written)
+	}
+	if e.From.Name == "" {
+		edit.SetField(e, handoff.AgentFrom, handoff.FormatAgent(sender))
+	}
+	if r.GateAfter && !e.GateAfter {
+		edit.SetField(e, handoff.Gate, "after")
+	}
+	return edit.Apply()
+}
+
+func (s *session) resolveRoute(route [][]steps.Agent) ([][]steps.Agent, error) {
+	resolved := make([][]steps.Agent, len(route))
+	for i, stage := range route {
+		for _, agent := range stage {
+			agent, err := s.resolve(agent)
+			if err != nil {
+				return nil, err
+			}
+			resolved[i] = append(resolved[i], agent)
+		}
+	}
+	return resolved, nil
+}
+
+func (s *session) compose(r Request, sender steps.Agent) ([]byte, error) {
+	if r.ISO {
+		if err := s.addISO(&r); err != nil {
+			return nil, err
+		}
+	}
+	route, err := handoff.ParseRoute(r.To)
+	switch {
+	case err != nil:
+		return nil, fault.Reject("--to: "+err.Error(), `write --to codex, --to "claude, codex" or --to "claude -> codex"`)
+	case len(route) == 0 || markdown.OneLine(r.Title) == "":
+		return nil, fault.Reject("an entry needs --to and --title", "runner handoff --help has an example")
+	}
+	stepLines, err := compose.Steps(r.Steps, steps.Setting{Agent: here(route[0][0].Name), Commands: platform.Commands{}})
+	files, fileErr := compose.Paths(handoff.ContextFiles, r.Files)
+	artifacts, artifactErr := compose.Paths(handoff.Artifacts, r.Artifacts)
+	lines := slices.Concat(
+		[]string{"### " + time.Now().UTC().Format(time.RFC3339) + " - " + markdown.Text(r.Title), ""},
+		[]string{"- **Agent From**: " + handoff.FormatAgent(sender), "- **Agent To**: " + handoff.FormatRoute(route)},
+		compose.Field(handoff.FocusArea, cmp.Or(markdown.OneLine(r.Focus), markdown.OneLine(r.Title))),
+		compose.Field(handoff.Context, cmp.Or(strings.TrimSpace(r.Context), "None given.")),
+		stepLines,
+	)
+	rest := slices.Concat(files, artifacts)
+	if r.Timeout > 0 {
+		rest = append(rest, compose.Field(handoff.Timeout, r.Timeout.String())...)
+	}
+	if slices.Contains(stepLines, "") && rest != nil { // prettier wants a blank line after an item that holds one
+		lines = append(lines, "")
+	}
+	lines = append(lines, rest...)
+	return []byte(strings.Join(lines, "\n") + "\n"), cmp.Or(err, fileErr, artifactErr)
+}
+
+// addISO fills a request with the ISO handoff: build, verify, preflight, and only then clean.
+func (s *session) addISO(r *Request) error {
+	iso := s.project.ISO
+	if iso.Preflight == "" {
+		return fault.Reject("--iso needs a preflight under [iso] in "+config.ProjectFile, "docs/configuration.md shows the table")
+	}
+	os := cmp.Or(iso.OS, platform.FreeBSD)
+	r.To, r.Title, r.Focus = cmp.Or(r.To, string(os)), cmp.Or(r.Title, "Build the release binaries and run the ISO preflight"), cmp.Or(r.Focus, "ISO build")
+	r.Context = cmp.Or(r.Context, "The ISO build reads the release binaries, so nothing may clean them before it has run.")
+	list := []NewStep{{Command: "cargo build --workspace --release"}}
+	if len(iso.Binaries) > 0 {
+		list = append(list, NewStep{Task: fmt.Sprintf("Verify %s (%s)", outcome.Count(len(iso.Binaries), "binary"), strings.Join(iso.Binaries, ", "))})
+	}
+	r.Steps = slices.Concat(r.Steps, list, []NewStep{
+		{Command: iso.Preflight}, {Command: "cargo clean"},
+		{Task: fmt.Sprintf("Report: commit hash, binary sizes, %s version, ISO preflight result", os.Name())},
+	})
+	return nil
+}

@@ -1,0 +1,85 @@
+package runner
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"os"
+
+	"agent-runner/platform"
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/journal"
+	"agent-runner/runner/internal/outcome"
+)
+
+// idleMemo says that nothing was due, so that a tick on an unchanged remote need not read the file.
+type idleMemo struct {
+	Key      string   `json:"key"`
+	Agents   names    `json:"agents"`
+	Warnings []string `json:"warnings"`
+}
+
+func (r *relay) idleSlot() journal.Slot[idleMemo] {
+	return journal.NewSlot[idleMemo](r.store, "idle.json")
+}
+
+// idleKey covers all that decides what is due: the tip, who is asking, settings that are not committed, and the runner itself.
+func (r *relay) idleKey() string {
+	settings, _ := r.localProjectText()
+	hash := sha256.New()
+	fmt.Fprintln(hash, r.tip, r.chosenName(), platform.Hostname(), r.host.AllowedSigners, settings)
+	if path, err := os.Executable(); err == nil {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return fmt.Sprintf("%x", hash.Sum(nil))
+}
+
+func (r *relay) knownIdle() bool {
+	memo := r.idleSlot().Cached()
+	if r.DryRun || r.Entry != "" || r.view != nil || memo.Key != r.idleKey() {
+		return false
+	}
+	r.me, r.result.Agents = memo.Agents, memo.Agents
+	r.result.warn(memo.Warnings...)
+	return true
+}
+
+func (r *relay) rememberIdle() {
+	if r.Entry != "" {
+		return
+	}
+	warnings := r.project.Warnings
+	for _, w := range r.view.file.Warnings {
+		warnings = append(warnings, fmt.Sprintf("%s:%d: %s", r.view.file.Name, w.Line, w.Reason))
+	}
+	if r.view.file.Source == nil {
+		warnings = append(warnings, fmt.Sprintf("%s has no %s; runner handoff writes the first entry", r.upstream(), r.view.file.Name))
+	}
+	r.result.warn(warnings...)
+	r.idleSlot().Cache(idleMemo{r.idleKey(), r.me, warnings})
+}
+
+// rest ends a relay that has nothing to do.
+func (r *relay) rest(ctx context.Context) error {
+	if r.head != r.tip || r.view != nil {
+		r.catchUp(ctx)
+		r.track(ctx, r.project.Branch, r.tip)
+	}
+	if r.Entry == "" {
+		r.result.Raise(Idle, "nothing is due for "+outcome.List(r.me), "")
+		return nil
+	}
+	e := r.view.file.Get(r.Entry, "")
+	for _, hop := range e.Hops() {
+		if r.me.has(hop.Agent.Name) {
+			hint := map[handoff.State]string{handoff.NeedsAgent: "resume", handoff.Waiting: "wait", handoff.Running: "wait"}[hop.State]
+			if hint == "" {
+				hint = "retry"
+			}
+			r.result.Raise(Idle, fmt.Sprintf("%q is not due for %s: it is %s", e.ID, hop.Agent.Name, hop.State), r.command(hint, e.ID))
+		}
+	}
+	return nil
+}

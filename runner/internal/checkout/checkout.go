@@ -1,0 +1,123 @@
+// Package checkout is the local repository, behind the git command. Nothing here discards a change:
+// there is no reset and no clean, and commits are built without the user's index.
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
+)
+
+// Checkout is a working tree with its repository.
+type Checkout struct {
+	Git    git.Client
+	Config git.Config
+	// Root is the top of the working tree. GitDir differs from CommonDir in a linked worktree.
+	Root, GitDir, CommonDir string
+	// Opened is where HEAD stood when the checkout was opened.
+	Opened git.Hash
+	// AlwaysSign signs the runner's commits even without commit.gpgsign.
+	AlwaysSign bool
+	// Author is the name that commits get if git has no identity.
+	Author string
+
+	objects *objectReader
+}
+
+// Open finds the checkout that holds dir.
+func Open(ctx context.Context, dir string, env []string) (*Checkout, error) {
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, fault.Reject(dir+" is not a directory", "give -C the path of a checkout")
+	}
+	c := &Checkout{Git: git.Client{Dir: dir, Env: env}}
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		c.Config, err = c.Git.Config(ctx)
+		return err
+	})
+	out, err := c.Git.Run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--revs-only", "HEAD")
+	configErr := group.Wait()
+	if git.Exited(err, 128) {
+		return nil, fault.Reject(err.Error(), "run it inside a git checkout, or name one with -C")
+	}
+	lines := append(strings.Split(out, "\n"), "")
+	switch {
+	case err != nil:
+		return nil, err
+	case configErr != nil:
+		return nil, configErr
+	case len(lines) < 4 || !filepath.IsAbs(lines[0]):
+		return nil, fault.Block("git", "this git is too old", "install git 2.38 or later")
+	}
+	c.Root, c.GitDir, c.CommonDir, c.Opened = lines[0], lines[1], lines[2], git.Hash(lines[3])
+	c.Git.Dir = c.Root
+	return c, nil
+}
+
+// Close ends the checkout's helper process.
+func (c *Checkout) Close() { c.objects.close() }
+
+// Resolve returns the commit that a revision names, or "" if there is none.
+func (c *Checkout) Resolve(revision string) (git.Hash, error) {
+	if revision == "" || strings.ContainsAny(revision, "\n\x00") {
+		return "", nil
+	}
+	info, err := c.describe(revision + "^{commit}")
+	return info.hash, err
+}
+
+// Branch returns the branch that is checked out, or "" if HEAD is detached.
+func (c *Checkout) Branch(ctx context.Context) string {
+	head, _ := os.ReadFile(filepath.Join(c.GitDir, "HEAD"))
+	ref := strings.TrimPrefix(strings.TrimSpace(string(head)), "ref: ")
+	if ref == "" || ref == "refs/heads/.invalid" { // the reftable format keeps HEAD elsewhere
+		ref, _ = c.Git.Run(ctx, "symbolic-ref", "-q", "HEAD")
+	}
+	if branch, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
+		return branch
+	}
+	return ""
+}
+
+// SetRef points a ref at a commit.
+func (c *Checkout) SetRef(ctx context.Context, ref string, commit git.Hash) error {
+	_, err := c.Git.Run(ctx, "update-ref", "-m", "runner", ref, string(commit))
+	return err
+}
+
+// Export makes dir a throwaway clone at a commit. It borrows this repository's objects.
+func (c *Checkout) Export(ctx context.Context, dir string, commit git.Hash) (git.Client, error) {
+	clone := git.Client{Dir: dir, Env: c.Git.Env}
+	if _, err := c.Git.Run(ctx, "init", "-q", "--template=", "--object-format="+c.objectFormat(), dir); err != nil {
+		return clone, err
+	}
+	alternates := fmt.Appendln(nil, filepath.Join(c.CommonDir, "objects"))
+	if err := os.WriteFile(filepath.Join(dir, ".git", "objects", "info", "alternates"), alternates, 0o600); err != nil {
+		return clone, err
+	}
+	if shallow, err := os.ReadFile(filepath.Join(c.CommonDir, "shallow")); err == nil {
+		if err := os.WriteFile(filepath.Join(dir, ".git", "shallow"), shallow, 0o600); err != nil {
+			return clone, err
+		}
+	}
+	_, err := clone.Run(ctx, "checkout", "-q", "--detach", string(commit))
+	return clone, err
+}
+
+func (c *Checkout) objectFormat() string {
+	if format := c.Config.Get("extensions.objectformat"); format != "" {
+		return format
+	}
+	return "sha1"
+}
+
+func fields(out string) []string {
+	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
+}

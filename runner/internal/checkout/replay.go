@@ -1,0 +1,56 @@
+package checkout
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"agent-runner/runner/internal/git"
+)
+
+// Conflict says why commits cannot be moved to a new base without a person.
+type Conflict struct{ Reason string }
+
+func (c *Conflict) Error() string { return c.Reason }
+
+// Replay rebases the commits that head has and onto lacks, and returns the new head. It works on
+// objects alone, so a conflict or a crash leaves the checkout as it was. The error may be a *Conflict.
+func (c *Checkout) Replay(ctx context.Context, head, onto git.Hash) (git.Hash, error) {
+	out, err := c.Git.Run(ctx, "rev-list", "--reverse", "--topo-order", "--parents", "--right-only", "--cherry-pick", string(onto+"..."+head), "--")
+	if err != nil {
+		return "", err
+	}
+	for line := range strings.Lines(out) {
+		hashes := strings.Fields(line)
+		if len(hashes) != 2 {
+			return "", &Conflict{fmt.Sprintf("%s is a merge or root commit, which is not rebased", git.Hash(hashes[0]).Short())}
+		}
+		if onto, err = c.pick(ctx, git.Hash(hashes[0]), git.Hash(hashes[1]), onto); err != nil {
+			return "", err
+		}
+	}
+	return onto, nil
+}
+
+func (c *Checkout) pick(ctx context.Context, commit, parent, onto git.Hash) (git.Hash, error) {
+	// merge-tree takes no base before git 2.40. A stand-in with onto's tree and the commit's parent gives it the right one.
+	standIn, err := c.committer().Run(ctx, "commit-tree", string(onto)+"^{tree}", "-p", string(parent), "-m", "stand-in")
+	if err != nil {
+		return "", err
+	}
+	out, err := c.Git.Run(ctx, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", standIn, string(commit))
+	merged := fields(out)
+	if git.Exited(err, 1) && len(merged) > 0 {
+		return "", &Conflict{fmt.Sprintf("%s conflicts with the remote in %s", commit.Short(), strings.Join(merged[1:], ", "))}
+	}
+	if err != nil {
+		return "", err
+	}
+	about, err := c.Git.Run(ctx, "log", "-1", "--no-show-signature", "--date=raw", "--format=format:%an%x00%ae%x00%ad%x00%B", string(commit), "--")
+	if err != nil {
+		return "", err
+	}
+	parts := strings.SplitN(about, "\x00", 4)
+	author := c.committer().With("GIT_AUTHOR_NAME="+parts[0], "GIT_AUTHOR_EMAIL="+parts[1], "GIT_AUTHOR_DATE=@"+parts[2])
+	return c.commitTree(ctx, author, git.Hash(merged[0]), onto, parts[3]+"\n")
+}

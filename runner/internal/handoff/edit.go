@@ -1,0 +1,176 @@
+package handoff
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/markdown"
+)
+
+// seam is how a new field joins the end of an entry.
+type seam struct {
+	marker              string
+	gapBefore, gapAfter bool
+}
+
+// Block is the value of an outcome field: its first line, and the lines nested under it.
+type Block struct {
+	Run   RunID
+	First string
+	Lines []string
+}
+
+// Edit collects changes to a file. Every byte that it is not told to change stays.
+type Edit struct {
+	file    *File
+	splices []splice
+	entries int // how many the result must have
+	written []written
+}
+
+type splice struct {
+	start, end int
+	text       string
+}
+
+type written struct {
+	entry *Entry
+	run   RunID
+}
+
+// Edit starts a set of changes.
+func (f *File) Edit() *Edit { return &Edit{file: f, entries: len(f.Entries)} }
+
+// Empty reports whether there is nothing to change.
+func (ed *Edit) Empty() bool { return len(ed.splices) == 0 }
+
+func (ed *Edit) lines(lines ...string) string {
+	return strings.Join(lines, ed.file.eol) + ed.file.eol
+}
+
+func (ed *Edit) field(marker string, name FieldName, b Block) string {
+	first := fmt.Sprintf("%s**%s**: %s", marker, name, b.First)
+	return ed.lines(append([]string{first}, markdown.Indent(len(strings.ReplaceAll(marker, "\t", "    ")), b.Lines)...)...)
+}
+
+// Append adds a field to the end of an entry.
+func (ed *Edit) Append(e *Entry, name FieldName, b Block) {
+	text := ed.field(e.seam.marker, name, b)
+	if i := slices.IndexFunc(ed.splices, func(s splice) bool { return s.start == e.end && s.end == e.end }); i >= 0 {
+		earlier := &ed.splices[i].text
+		*earlier = strings.TrimRight(*earlier, "\r\n") + ed.file.eol + text
+		if e.seam.gapAfter {
+			*earlier += ed.file.eol
+		}
+	} else {
+		ed.splices = append(ed.splices, splice{e.end, e.end, ed.joined(e, text)})
+	}
+	if b.Run != "" {
+		ed.written = append(ed.written, written{e, b.Run})
+	}
+}
+
+func (ed *Edit) joined(e *Entry, text string) string {
+	if e.seam.gapBefore {
+		text = ed.file.eol + text
+	}
+	if e.seam.gapAfter {
+		text += ed.file.eol
+	}
+	replaced := slices.ContainsFunc(ed.splices, func(s splice) bool { return s.end == e.end && strings.HasSuffix(s.text, ed.file.eol) })
+	if e.text[e.end-1] != '\n' && !replaced {
+		text = ed.file.eol + text
+	}
+	return text
+}
+
+// Replace puts a new outcome in the place of one that a runner wrote.
+func (ed *Edit) Replace(e *Entry, old *Outcome, name FieldName, b Block) {
+	marker := old.label.marker
+	if !strings.ContainsAny(marker, "-*+") {
+		marker = "- "
+	}
+	ed.splices = append(ed.splices, splice{old.start, old.end, ed.field(marker, name, b)})
+	ed.written = append(ed.written, written{e, b.Run})
+}
+
+// Demote keeps an outcome on record, as an Earlier Outcome.
+func (ed *Edit) Demote(old *Outcome) {
+	ed.splices = append(ed.splices, splice{old.start + old.label.from, old.start + old.label.to, string(EarlierOutcome)})
+}
+
+// DemoteAll leaves a recipient with no outcome, and keeps those it had on record.
+func (ed *Edit) DemoteAll(e *Entry, recipient string) {
+	for _, o := range e.Outcomes {
+		if !o.Earlier() && strings.EqualFold(o.By.Name, recipient) {
+			ed.Demote(o)
+		}
+	}
+}
+
+// Supersede makes b the only outcome of a recipient. It takes the place of a runner's "due" or "blocked",
+// or of the claim with its own id. Any other outcome of that recipient is kept on record.
+func (ed *Edit) Supersede(e *Entry, recipient string, b Block) {
+	var place *Outcome
+	for _, o := range e.Outcomes {
+		switch {
+		case o.Earlier() || !strings.EqualFold(o.By.Name, recipient):
+		case place == nil && o.Run.ID != "" && (o.State.IsDue() || o.State == Running && o.Run.ID == b.Run):
+			place = o
+		default:
+			ed.Demote(o)
+		}
+	}
+	if place != nil {
+		ed.Replace(e, place, OutcomeField, b)
+	} else {
+		ed.Append(e, OutcomeField, b)
+	}
+}
+
+func (ed *Edit) setValue(f Field, value string) {
+	start, gap := f.start+f.label.valueStart, ""
+	if f.level > 0 {
+		start, gap = f.start+f.label.to, ed.file.eol+ed.file.eol
+	} else if before := ed.file.Source[start-1]; before != ' ' && before != '\t' {
+		gap = " "
+	}
+	ed.splices = append(ed.splices, splice{start, f.end, ed.lines(gap + value)})
+}
+
+// SetField gives an entry's field a one-line value. A field that the entry lacks is added at its end.
+func (ed *Edit) SetField(e *Entry, name FieldName, value string) {
+	if f, ok := e.Field(name); ok {
+		ed.setValue(f, value)
+	} else {
+		ed.Append(e, name, Block{First: value})
+	}
+}
+
+// Apply makes the changes, and reads the result to check that it says what was meant.
+func (ed *Edit) Apply() (*File, error) {
+	slices.SortStableFunc(ed.splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
+	source := make([]byte, 0, len(ed.file.Source)+4096)
+	from := 0
+	for _, s := range ed.splices {
+		source = append(append(source, ed.file.Source[from:s.start]...), s.text...)
+		from = s.end
+	}
+	next, err := Parse(ed.file.Name, append(source, ed.file.Source[from:]...))
+	if err != nil {
+		return nil, err
+	}
+	const hint = "close any open code fence or HTML comment; runner lint shows how the file is read"
+	for _, w := range ed.written {
+		if holders, _ := next.Claimed(w.run); !slices.ContainsFunc(holders, func(e *Entry) bool { return e.ID == w.entry.ID }) {
+			return nil, fault.RejectAt(next.Name, w.entry.Line, "an outcome at the end of this entry would not be read as one", hint)
+		}
+	}
+	if len(next.Entries) != ed.entries {
+		return nil, fault.Reject(fmt.Sprintf("%s would have %d entries after this edit, not %d", next.Name, len(next.Entries), ed.entries), hint)
+	}
+	return next, nil
+}

@@ -1,0 +1,135 @@
+package handoff
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"agent-runner/steps"
+)
+
+// Entry is one request from an agent to others.
+type Entry struct {
+	// ID is the heading's text.
+	ID   string
+	Line int
+	From steps.Agent
+	// Route holds the recipients. Those of one stage work at once, after all of the stage before have passed.
+	Route    [][]steps.Agent
+	Outcomes []*Outcome
+	// Timeout is the limit for each step, or 0.
+	Timeout   time.Duration
+	GateAfter bool
+	// Problems keep the entry from running.
+	Problems  []Problem
+	Duplicate bool
+
+	fields     []Field
+	text       string // the whole file
+	start, end int    // from the heading to the end of the last field
+	body       int    // the line after the heading
+	extent     int    // the end of the remarks after that, before the next heading
+	level      int
+	seam       seam
+}
+
+// Digest identifies an entry's text without its outcomes.
+type Digest string
+
+// Field returns the first field with this name.
+func (e *Entry) Field(name FieldName) (Field, bool) {
+	if i := slices.IndexFunc(e.fields, func(f Field) bool { return f.Name == name }); i >= 0 {
+		return e.fields[i], true
+	}
+	return Field{Line: e.Line}, false
+}
+
+// Text returns a field's value, or "".
+func (e *Entry) Text(name FieldName) string {
+	field, _ := e.Field(name)
+	return strings.TrimSpace(field.Value)
+}
+
+// Recipients returns the route as one list.
+func (e *Entry) Recipients() []steps.Agent { return slices.Concat(e.Route...) }
+
+// Recipient looks up a recipient by name.
+func (e *Entry) Recipient(name string) (steps.Agent, bool) {
+	for _, agent := range e.Recipients() {
+		if strings.EqualFold(agent.Name, name) {
+			return agent, true
+		}
+	}
+	return steps.Agent{}, false
+}
+
+// Body returns the entry's text after its heading, with line feeds.
+func (e *Entry) Body() string {
+	return strings.TrimRight(strings.ReplaceAll(e.text[e.body:e.extent], "\r\n", "\n"), "\n") + "\n"
+}
+
+// Time returns the time in the heading, if it has one.
+func (e *Entry) Time() (time.Time, bool) { return headingTime(e.ID) }
+
+// Digest covers the heading and every field but the outcomes.
+func (e *Entry) Digest() Digest { return e.digest(e.ID) }
+
+// BodyDigest is Digest without the heading, so that a renamed entry can be recognised.
+func (e *Entry) BodyDigest() Digest { return e.digest("") }
+
+func (e *Entry) digest(heading string) Digest {
+	hash := sha256.New()
+	fmt.Fprintln(hash, heading)
+	for _, f := range e.fields {
+		if !f.Name.recordsOutcome() {
+			fmt.Fprintln(hash, strings.TrimRight(strings.ReplaceAll(e.text[f.start:f.end], "\r\n", "\n"), "\n"))
+		}
+	}
+	return Digest(hex.EncodeToString(hash.Sum(nil)[:6]))
+}
+
+func (e *Entry) fail(line int, reason, hint string) {
+	e.Problems = append(e.Problems, Problem{line, reason, hint})
+}
+
+func (e *Entry) interpret() {
+	seen := map[FieldName]int{}
+	for _, f := range e.fields {
+		if first, twice := seen[f.Name]; twice && slices.Contains([]FieldName{AgentTo, Steps, Timeout, Gate}, f.Name) {
+			e.fail(f.Line, fmt.Sprintf("a second %s field, after the one at line %d", f.Name, first), "merge them, or give the second entry a heading of its own")
+		}
+		seen[f.Name] = f.Line
+		e.interpretField(f)
+	}
+	if len(e.Route) == 0 {
+		e.fail(max(seen[AgentTo], e.Line), "missing field: Agent To names nobody", "add - **Agent To**: Name (host/OS)")
+	}
+	for _, f := range e.fields {
+		if f.Name.recordsOutcome() {
+			e.Outcomes = append(e.Outcomes, readOutcome(f, e.Recipients()))
+		}
+	}
+}
+
+func (e *Entry) interpretField(f Field) {
+	switch f.Name {
+	case AgentFrom:
+		e.From, _ = ParseAgent(plain(f.Value))
+	case AgentTo:
+		route, err := ParseRoute(f.Value)
+		if e.Route = append(e.Route, route...); err != nil {
+			e.fail(f.Line, "Agent To: "+err.Error(), "write Name (host/OS), with commas between those who work at once and → between stages")
+		}
+	case Timeout:
+		var ok bool
+		if e.Timeout, ok = ParseDuration(plain(f.Value)); !ok && plain(f.Value) != "" {
+			e.fail(f.Line, fmt.Sprintf("Timeout: %q is not a length of time", plain(f.Value)), "write it with a unit, such as 90s, 30m or 2h")
+		}
+	case Gate:
+		// Agents also use this label to report their own gate, so any other text is only a remark.
+		e.GateAfter = strings.HasPrefix(strings.ToLower(plain(f.Value)), "after")
+	}
+}

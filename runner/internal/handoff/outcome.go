@@ -1,0 +1,176 @@
+package handoff
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/steps"
+)
+
+// State is where an entry stands for a recipient. A word that is not listed here is neither due nor passed.
+type State string
+
+// The states of the protocol. Waiting is never written; it follows from the other hops and entries.
+const (
+	Running     State = "running"
+	Passed      State = "passed"
+	Failed      State = "failed"
+	Refused     State = "refused"
+	NeedsAgent  State = "needs-agent"
+	Interrupted State = "interrupted"
+	Blocked     State = "blocked"
+	Due         State = "due"
+	Closed      State = "closed"
+	Waiting     State = "waiting"
+)
+
+// IsDue reports whether a relay would take the entry.
+func (s State) IsDue() bool { return s == Due || s == Blocked }
+
+// Active reports whether a runner is at it, or will be.
+func (s State) Active() bool { return s.IsDue() || s == Running }
+
+// Open reports whether the entry has yet to end.
+func (s State) Open() bool { return s.Active() || s == Waiting || s == NeedsAgent }
+
+// Unsuccessful reports whether the work ended without passing.
+func (s State) Unsuccessful() bool { return s == Failed || s == Refused || s == Interrupted }
+
+// RunID names one claim.
+type RunID string
+
+// NewRunID returns a random id.
+func NewRunID() RunID {
+	var id [6]byte
+	_, _ = rand.Read(id[:]) // never fails
+	return RunID(hex.EncodeToString(id[:]))
+}
+
+// Run is what runners need to know of each other's outcomes.
+type Run struct {
+	ID    RunID  `json:"id"`
+	Entry Digest `json:"entry"`
+	// Step is the last step reached.
+	Step int `json:"step"`
+	// Next is the step at which to resume, where that does not follow from the state and Step.
+	Next  int         `json:"next,omitempty"`
+	Cause fault.Cause `json:"cause,omitempty"`
+	// Unknown holds the keys of other versions, as written.
+	Unknown []string `json:"unknown,omitempty"`
+}
+
+func (r Run) String() string {
+	text := fmt.Sprintf("id=%s entry=%s step=%d", r.ID, r.Entry, r.Step)
+	if r.Next > 0 {
+		text += fmt.Sprintf(" next=%d", r.Next)
+	}
+	if r.Cause != "" {
+		text += " cause=" + string(r.Cause)
+	}
+	return strings.Join(append([]string{text}, r.Unknown...), " ")
+}
+
+func readRun(text string) Run {
+	var run Run
+	for pair := range strings.FieldsSeq(text) {
+		switch key, value, _ := strings.Cut(pair, "="); key {
+		case "id":
+			run.ID = RunID(value)
+		case "entry":
+			run.Entry = Digest(value)
+		case "step":
+			run.Step, _ = strconv.Atoi(value)
+		case "next":
+			run.Next, _ = strconv.Atoi(value)
+		case "cause":
+			run.Cause = fault.Cause(value)
+		default:
+			run.Unknown = append(run.Unknown, pair)
+		}
+	}
+	return run
+}
+
+// Outcome is an Outcome, Earlier Outcome, Result or Status field.
+type Outcome struct {
+	Field
+	State State
+	// By is whom the outcome concerns, with the host that wrote it. It has no name if the outcome names nobody.
+	By       steps.Agent
+	At       time.Time
+	Run      Run
+	Baseline *Baseline
+
+	closes bool // hand-written, and ends the entry for everyone
+}
+
+var (
+	outcomeStart = regexp.MustCompile(`^([\pL-]+|(?i:needs agent)) ?, ?([^,()]+(?:\([^()]*\))?)`)
+	outcomeLine  = regexp.MustCompile("(?i)^[-*+] +(run|baseline|commit): +(.*)")
+	stillOpen    = regexp.MustCompile(`(?i)^[^\pL\pN]*(pending|open|ready|to-? ?do|tbd)([^\pL\pN]|$)|^[\s\pP]*$`)
+)
+
+func readOutcome(f Field, recipients []steps.Agent) *Outcome {
+	o := &Outcome{Field: f}
+	first, rest, _ := strings.Cut(strings.TrimSpace(f.Value), "\n")
+	o.readLines(rest)
+	first = plain(first)
+	open := stillOpen.MatchString(plain(f.Value))
+	if m := outcomeStart.FindStringSubmatch(first); m != nil && (!open || f.Name == OutcomeField) {
+		o.State = State(strings.ReplaceAll(strings.ToLower(m[1]), " ", "-"))
+		o.By = signer(m[2], recipients, o.Run.ID != "")
+		o.At, _ = headingTime(first)
+	}
+	o.closes = o.By.Name == "" && !open && f.Name != EarlierOutcome
+	return o
+}
+
+// readLines reads the lines with fixed shapes. They are not indented, as every excerpt is.
+func (o *Outcome) readLines(text string) {
+	for line := range strings.Lines(text) {
+		m := outcomeLine.FindStringSubmatch(line)
+		switch {
+		case m == nil:
+		case strings.EqualFold(m[1], "run") && o.Run.ID == "" && strings.Contains(m[2], "id="):
+			o.Run = readRun(strings.ReplaceAll(m[2], "`", ""))
+		case !strings.EqualFold(m[1], "run") && o.Baseline == nil:
+			o.Baseline = readBaseline(m[2])
+		}
+	}
+}
+
+// signer returns the recipient that text starts with. A runner's outcome may also name a former recipient.
+func signer(text string, recipients []steps.Agent, byRunner bool) steps.Agent {
+	written, _ := ParseAgent(strings.TrimSpace(text))
+	best := ""
+	for _, r := range recipients {
+		rest, ok := strings.CutPrefix(strings.ToLower(text), strings.ToLower(r.Name))
+		if ok && len(r.Name) > len(best) && (strings.EqualFold(written.Name, r.Name) || !byRunner && strings.IndexAny(rest+" ", " .:;!") == 0) {
+			best = r.Name
+		}
+	}
+	if best != "" || !byRunner {
+		written.Name = best
+	}
+	return written
+}
+
+// Earlier reports whether the outcome is only kept on record.
+func (o *Outcome) Earlier() bool { return o.Name == EarlierOutcome }
+
+// ResumeAt returns the step with which a resumed run goes on.
+func (o *Outcome) ResumeAt() int {
+	switch {
+	case o.Run.Next > 0:
+		return o.Run.Next
+	case o.State == NeedsAgent:
+		return o.Run.Step + 1
+	}
+	return max(o.Run.Step, 1)
+}

@@ -1,0 +1,130 @@
+package handoff
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"agent-runner/platform"
+	"agent-runner/steps"
+)
+
+var (
+	// A parenthesis is matched too, so that separators inside it are passed over.
+	routeToken = regexp.MustCompile(`(?i)\([^()]*\)|(-{1,2}>|=>|[–—]>|[→⇒⟶➜➔]|-&gt;|,? then\b)|([,;&+\n]|\band\b)`)
+	agentShape = regexp.MustCompile(`^@?([^()@/]*?)\s*(?:\(([^()]*)\)([^()]*)|(?:@|/|\bon\b|\s[–—-]\s)([^()]*))?$`)
+	validName  = regexp.MustCompile(`^[\pL\pN]([\pL\pN\pM .'-]|_[\pL\pN]){0,63}$`)
+	hostShape  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+)
+
+// ValidName reports whether name can stand in an entry and an outcome as it is.
+func ValidName(name string) bool { return validName.MatchString(name) }
+
+// ParseRoute reads the value of Agent To. Along with an error it returns whoever it could make out,
+// so that they can be told.
+func ParseRoute(value string) ([][]steps.Agent, error) {
+	var lines []string
+	for line := range strings.Lines(htmlComment.ReplaceAllString(value, "")) {
+		marker := listMarker.FindString(line)
+		if isDigitMarker(marker) {
+			lines = append(lines, "→")
+		}
+		lines = append(lines, plain(line[len(marker):]))
+	}
+	text := strings.Join(lines, "\n") + ","
+	var r routeReader
+	from := 0
+	for _, at := range routeToken.FindAllStringSubmatchIndex(text, -1) {
+		if arrow, comma := at[2] >= 0, at[4] >= 0; arrow || comma {
+			r.add(text[from:at[0]])
+			r.newStage = r.newStage || arrow
+			from = at[1]
+		}
+	}
+	return r.route, r.err
+}
+
+type routeReader struct {
+	route    [][]steps.Agent
+	named    map[string]bool
+	newStage bool
+	err      error
+}
+
+func (r *routeReader) add(text string) {
+	if text = strings.TrimSpace(text); text == "" {
+		return
+	}
+	agent, err := ParseAgent(text)
+	key := strings.ToLower(agent.Name)
+	if r.named[key] {
+		err = fmt.Errorf("%s is named twice", agent.Name)
+	}
+	if r.err = cmp.Or(r.err, err); agent.Name == "" || r.named[key] {
+		return
+	}
+	if r.route == nil {
+		r.named, r.newStage = map[string]bool{}, true
+	}
+	if r.newStage {
+		r.route = append(r.route, nil)
+	}
+	r.named[key], r.newStage = true, false
+	r.route[len(r.route)-1] = append(r.route[len(r.route)-1], agent)
+}
+
+// ParseAgent reads "Name (host/OS)", in which host and OS are optional.
+func ParseAgent(text string) (steps.Agent, error) {
+	m := agentShape.FindStringSubmatch(strings.TrimRight(text, ". "))
+	if m == nil || !ValidName(m[1]) {
+		name, _, _ := strings.Cut(text, "(")
+		if name = strings.TrimSpace(name); !ValidName(name) {
+			name = ""
+		}
+		return steps.Agent{Name: name}, fmt.Errorf("cannot read %q as a name", text)
+	}
+	agent := steps.Agent{Name: m[1]}
+	parts := strings.FieldsFunc(m[2]+m[4], func(r rune) bool { return strings.ContainsRune("/,;|–—", r) })
+	for i, part := range parts {
+		part = strings.TrimSpace(part)
+		os, isOS := platform.ParseOS(part)
+		switch {
+		case i == 0 && hostShape.MatchString(part) && (!isOS || len(parts) > 1 && namesOS(parts[1:])):
+			agent.Host = part // a host may be called debian
+		case isOS && agent.OS == "":
+			agent.OS = os
+		}
+	}
+	return agent, nil
+}
+
+func namesOS(parts []string) bool {
+	_, ok := platform.ParseOS(strings.Join(parts, " "))
+	return ok
+}
+
+// FormatAgent writes an agent as ParseAgent reads it.
+func FormatAgent(agent steps.Agent) string {
+	place := agent.OS.Name()
+	if hostShape.MatchString(agent.Host) {
+		place = strings.TrimSuffix(agent.Host+"/"+place, "/")
+	}
+	if place == "" {
+		return agent.Name
+	}
+	return agent.Name + " (" + place + ")"
+}
+
+// FormatRoute writes a route as ParseRoute reads it.
+func FormatRoute(route [][]steps.Agent) string {
+	var stages []string
+	for _, stage := range route {
+		var names []string
+		for _, agent := range stage {
+			names = append(names, FormatAgent(agent))
+		}
+		stages = append(stages, strings.Join(names, ", "))
+	}
+	return strings.Join(stages, " → ")
+}

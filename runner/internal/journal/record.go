@@ -1,0 +1,112 @@
+package journal
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/outcome"
+	"agent-runner/steps/shell"
+)
+
+// Version is the format of the records that this runner writes. It changes only
+// when an older runner would act wrongly on a record; a new field does not change it.
+const Version = 1
+
+// Phase is how far a claim has got.
+type Phase string
+
+// The phases, in order.
+const (
+	Claiming   Phase = "claiming"   // the claim may or may not be on the remote; nothing has run
+	Working    Phase = "working"    // the gate or the steps have begun
+	Landing    Phase = "landing"    // the steps are over; their commits are to be gated and pushed
+	Delivering Phase = "delivering" // only the outcome is left to push
+)
+
+// Record is one claim, from before it is pushed until its outcome is confirmed.
+type Record struct {
+	Version int    `json:"version"`
+	Phase   Phase  `json:"phase"`
+	Entry   string `json:"entry"`
+	// Base is the commit that was claimed on, and Claim the commit that holds the claim.
+	Base  git.Hash `json:"base"`
+	Claim git.Hash `json:"claim"`
+	// From is the first step to run, and Resumes the run that this one goes on from, if any.
+	From    int           `json:"from"`
+	Resumes handoff.RunID `json:"resumes,omitempty"`
+
+	SkipGate  bool `json:"skip_gate,omitempty"`
+	GateAfter bool `json:"gate_after,omitempty"`
+	// Untracked are the untracked files from before the run.
+	Untracked []string `json:"untracked,omitempty"`
+	// Process is the gate stage or step that is running.
+	Process *shell.Process `json:"process,omitempty"`
+	Commits Commits        `json:"commits"`
+	Report  outcome.Report `json:"report"`
+}
+
+// Commits follows what the steps committed on its way to the remote.
+type Commits struct {
+	// Local is where the run last left the checkout's branch.
+	Local git.Hash `json:"local,omitempty"`
+	// Head is what is to be pushed. It differs from Local once it has been rebased.
+	Head git.Hash `json:"head,omitempty"`
+	// Green is the last commit that passed the gate.
+	Green git.Hash `json:"green,omitempty"`
+	// Trouble says why Head may not go on the main branch, and Aside names the side branch for it.
+	Trouble string `json:"trouble,omitempty"`
+	Aside   string `json:"aside,omitempty"`
+}
+
+// ID returns the claim's id.
+func (r *Record) ID() handoff.RunID { return r.Report.Run.ID }
+
+func (s Store) record(id handoff.RunID) Slot[Record] {
+	return NewSlot[Record](s, "journal", string(id)+".json")
+}
+
+// Save writes a record through to the disk.
+func (s Store) Save(r *Record) error {
+	r.Version = Version
+	if err := s.record(r.ID()).Save(*r); err != nil {
+		return fault.Block("journal", "cannot write the journal: "+err.Error(), "free some disk space, or mend the permissions of "+s.Dir)
+	}
+	return nil
+}
+
+// Forget removes a record that has nothing left to do.
+func (s Store) Forget(r *Record) error { return s.record(r.ID()).Clear() }
+
+// Records returns the claims that are not settled, oldest first.
+func (s Store) Records() ([]*Record, error) {
+	files, err := os.ReadDir(s.Path("journal"))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var records []*Record
+	for _, file := range files {
+		id, isRecord := strings.CutSuffix(file.Name(), ".json")
+		if !isRecord || strings.HasPrefix(id, ".") {
+			continue
+		}
+		slot := s.record(handoff.RunID(id))
+		record, err := slot.Load()
+		switch {
+		case record.Version > Version:
+			return nil, fault.Block("journal", fmt.Sprintf("%s was written by a newer runner (format %d)", slot.path, record.Version), "run that runner once more, so that it delivers its result")
+		case err != nil:
+			return nil, err
+		case record.Version > 0: // or else its run removed it just now
+			records = append(records, &record)
+		}
+	}
+	slices.SortFunc(records, func(a, b *Record) int { return a.Report.At.Compare(b.Report.At) })
+	return records, nil
+}

@@ -1,0 +1,140 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"agent-runner/runner/internal/checkout"
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/outcome"
+)
+
+// checkIdle returns a fault if git is in the middle of something here.
+func (s *session) checkIdle() error {
+	if op := s.checkout.Operation(); op != "" {
+		return fault.Block("merge", "a "+op+" is in progress in this checkout", "finish it or abort it; git status says how")
+	}
+	if lock := s.checkout.IndexLock(); lock != "" {
+		return fault.Block("index-lock", lock+" exists: git is at work here, or crashed", "if no git is running: rm "+quote(lock))
+	}
+	return nil
+}
+
+// checkClean returns the working tree's status, or a fault unless it is on the branch with no tracked file changed.
+func (s *session) checkClean(ctx context.Context) (checkout.Status, error) {
+	if err := s.checkIdle(); err != nil {
+		return checkout.Status{}, err
+	}
+	status, err := s.checkout.Status(ctx)
+	switch {
+	case err != nil:
+		return status, err
+	case status.Branch != s.project.Branch:
+		return status, fault.Block("branch", fmt.Sprintf("the checkout is on %s, not on %s", cmp.Or(status.Branch, "a detached HEAD"), s.project.Branch),
+			"git switch "+quote(s.project.Branch))
+	case len(status.Changed) > 0:
+		return status, fault.Block("dirty", "tracked files have changes that are not committed: "+outcome.List(status.Changed),
+			"commit them and runner push, or git stash")
+	}
+	s.head = status.Head
+	return status, nil
+}
+
+// checkPushed returns a fault unless the remote has every commit of the checkout.
+func (s *session) checkPushed(ctx context.Context) error {
+	if behind, err := s.contains(ctx, s.tip, s.head); behind || err != nil {
+		return err
+	}
+	if err := s.checkRewritten(ctx, s.project.Branch, s.tip); err != nil {
+		return err
+	}
+	own, err := s.checkout.Between(ctx, s.tip, s.head)
+	if err != nil {
+		return err
+	}
+	// The runner's own note of this fault moves the remote, which must not make it a new fault.
+	if _, same, err := s.forked(ctx, s.head, s.tip); err != nil {
+		return err
+	} else if same {
+		return fault.Block("unpushed", fmt.Sprintf("the checkout has %s that %s lacks", outcome.Count(len(own), "unpushed commit"), s.upstream()), "runner push")
+	}
+	return fault.Block("diverged", fmt.Sprintf("the checkout has diverged from %s, with %s", s.upstream(), outcome.Count(len(own), "unpushed commit")), "runner push --rebase")
+}
+
+// forked returns where head left the remote's history, and whether the remote has changed only the handoff file since.
+func (s *session) forked(ctx context.Context, head, tip git.Hash) (fork git.Hash, sameCode bool, err error) {
+	if fork, err = s.checkout.ForkPoint(ctx, head, tip); err == nil {
+		sameCode, err = s.sameCode(ctx, fork, tip)
+	}
+	return fork, sameCode, err
+}
+
+func (s *session) trackingRef(branch string) string {
+	return "refs/remotes/" + s.project.Remote + "/" + branch
+}
+
+// checkRewritten returns a fault if the remote no longer has what it once had.
+func (s *session) checkRewritten(ctx context.Context, branch string, tip git.Hash) error {
+	before, err := s.checkout.Resolve(s.trackingRef(branch))
+	if err != nil {
+		return err
+	}
+	if kept, err := s.contains(ctx, tip, before); kept || err != nil {
+		return err
+	}
+	return fault.Block("force-pushed", fmt.Sprintf("%s/%s was force-pushed: it no longer has %s, which this checkout keeps", s.project.Remote, branch, before.Short()),
+		fmt.Sprintf("git fetch, then compare with git log --left-right HEAD...%s/%s; to put back what was dropped: runner push --rebase", s.project.Remote, branch))
+}
+
+// pull moves the checkout on to the tip.
+func (s *session) pull(ctx context.Context) error {
+	if s.head == s.tip {
+		return nil
+	}
+	if s.checkout.Branch(ctx) != s.project.Branch {
+		return fault.Block("branch", "the checkout is no longer on "+s.project.Branch, "git switch "+quote(s.project.Branch))
+	}
+	if err := s.checkout.FastForward(ctx, s.tip, !s.ownTip); err != nil {
+		return cannotPull(err)
+	}
+	s.head = s.tip
+	return nil
+}
+
+func cannotPull(err error) error {
+	hint := "mend what git names, then run again"
+	if strings.Contains(strings.ToLower(err.Error()), "untracked") {
+		hint = "move those files out of the way; the runner never touches them"
+	}
+	return fault.Block("pull", "cannot pull: "+strings.Join(strings.Fields(err.Error()), " "), hint)
+}
+
+// catchUp pulls if git can do so without touching anyone's work, and otherwise leaves the checkout alone.
+func (s *session) catchUp(ctx context.Context) {
+	if s.head == s.tip || s.tip == "" || s.DryRun || s.checkout.Branch(ctx) != s.project.Branch || s.checkout.Operation() != "" {
+		return
+	}
+	if err := s.pull(ctx); err != nil {
+		if behind, _ := s.contains(ctx, s.tip, s.head); behind {
+			s.result.warn(err.Error())
+		}
+	}
+}
+
+// track moves the remote-tracking ref on, so that git status tells the truth. After a force-push it
+// stays, and so goes on showing what was lost until a person has fetched.
+func (s *session) track(ctx context.Context, branch string, tip git.Hash) {
+	ctx = context.WithoutCancel(ctx)
+	before, err := s.checkout.Resolve(s.trackingRef(branch))
+	if err != nil || s.DryRun || tip == "" || before == tip {
+		return
+	}
+	if kept, _ := s.contains(ctx, tip, before); kept || tip == s.head {
+		if err := s.checkout.SetRef(ctx, s.trackingRef(branch), tip); err != nil {
+			s.result.warn(err.Error())
+		}
+	}
+}
