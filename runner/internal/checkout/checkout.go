@@ -45,7 +45,7 @@ func Open(ctx context.Context, dir string, env []string) (*Checkout, error) {
 	out, err := c.Git.Run(ctx, "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir", "--revs-only", "HEAD")
 	configErr := group.Wait()
 	if git.Exited(err, 128) {
-		return nil, fault.Reject(err.Error(), "run it inside a git checkout, or name one with -C")
+		return nil, notOpened(err)
 	}
 	lines := append(strings.Split(out, "\n"), "")
 	switch {
@@ -55,14 +55,26 @@ func Open(ctx context.Context, dir string, env []string) (*Checkout, error) {
 		return nil, configErr
 	case len(lines) < 4 || !filepath.IsAbs(lines[0]):
 		return nil, fault.Block("git", "this git is too old", "install git 2.38 or later")
+	case !filepath.IsAbs(lines[1]) || !filepath.IsAbs(lines[2]) || len(lines) > 5:
+		return nil, fault.Reject("the checkout's path has a line break in it", "rename that directory")
 	}
 	c.Root, c.GitDir, c.CommonDir, c.Opened = lines[0], lines[1], lines[2], git.Hash(lines[3])
 	c.Git.Dir = c.Root
 	return c, nil
 }
 
-// Close ends the checkout's helper process.
-func (c *Checkout) Close() { c.objects.close() }
+func notOpened(err error) error {
+	if text := err.Error(); strings.Contains(text, "not a git repository") || strings.Contains(text, "work tree") {
+		return fault.Reject(text, "run it inside a git checkout, or name one with -C")
+	}
+	return fault.Reject(err.Error(), "mend what git names, then run again")
+}
+
+// Close ends the process that reads objects.
+func (c *Checkout) Close() {
+	c.objects.close()
+	c.objects = nil
+}
 
 // Resolve returns the commit that a revision names, or "" if there is none.
 func (c *Checkout) Resolve(revision string) (git.Hash, error) {

@@ -21,7 +21,7 @@ type Content struct {
 	Text []byte
 }
 
-// Commit makes a commit on parent that changes only these files. It touches no ref, index or working file.
+// Commit makes a commit on parent, which may be "", that changes only these files. It touches no ref, index or working file.
 func (c *Checkout) Commit(ctx context.Context, parent git.Hash, message string, files ...Content) (git.Hash, error) {
 	tree := parent
 	for _, file := range files {
@@ -90,7 +90,10 @@ func (c *Checkout) object(ctx context.Context, input []byte, args ...string) (gi
 }
 
 func (c *Checkout) commitTree(ctx context.Context, client git.Client, tree, parent git.Hash, message string) (git.Hash, error) {
-	args := append([]string{"commit-tree", string(tree), "-p", string(parent)}, c.signing()...)
+	args := append([]string{"-c", "i18n.commitEncoding=UTF-8", "commit-tree", string(tree)}, c.signing()...)
+	if parent != "" {
+		args = append(args, "-p", string(parent))
+	}
 	out, err := client.Pipe(ctx, strings.NewReader(message), args...)
 	if err != nil && c.signing() != nil && ctx.Err() == nil {
 		return "", fault.Block("signing", "this host cannot sign its commits: "+err.Error(),
@@ -107,9 +110,9 @@ func (c *Checkout) signing() []string {
 	return nil
 }
 
-// committer returns a client that has an identity, even if git was never given one.
+// committer returns a client that has an identity, even if git was never given one, and that opens no window for a passphrase.
 func (c *Checkout) committer() git.Client {
-	client := c.Git
+	client := c.Git.With("SSH_ASKPASS_REQUIRE=never")
 	name := cmp.Or(c.Author, "runner")
 	email := cmp.Or(client.Getenv("EMAIL"), strings.ToLower(strings.ReplaceAll(name, " ", "-"))+"@"+platform.Hostname())
 	for _, role := range []string{"author", "committer"} {

@@ -17,22 +17,39 @@ type Summary struct {
 	Subject string   `json:"subject"`
 }
 
-// Between lists the commits that to has and from lacks, oldest first.
+func summary(row string) *Summary {
+	hash, subject, _ := strings.Cut(row, " ")
+	return &Summary{git.Hash(hash), subject}
+}
+
+// logging returns the start of a git log whose output no configuration changes. Each commit's text ends in a NUL.
+func logging(format string) []string {
+	return []string{"-c", "log.follow=false", "log", "-z", "--no-show-signature", "--encoding=UTF-8", "--format=" + format}
+}
+
+func (c *Checkout) log(ctx context.Context, format string, args ...string) (string, error) {
+	return c.Git.Run(ctx, append(logging(format), args...)...)
+}
+
+// Between lists the commits that to has and from lacks, oldest first. Either may be "", which has none.
 func (c *Checkout) Between(ctx context.Context, from, to git.Hash) ([]Summary, error) {
-	if from == to {
+	if from == to || to == "" {
 		return nil, nil
 	}
-	out, err := c.Git.Run(ctx, "log", "--reverse", "-z", "--no-show-signature", "--format=%H %s", string(from+".."+to), "--")
+	span := strings.TrimPrefix(string(from+".."+to), "..")
+	out, err := c.log(ctx, "%H %s", "--reverse", "--date-order", span, "--")
 	var commits []Summary
-	for _, line := range fields(out) {
-		hash, subject, _ := strings.Cut(line, " ")
-		commits = append(commits, Summary{git.Hash(hash), subject})
+	for _, row := range fields(out) {
+		commits = append(commits, *summary(row))
 	}
 	return commits, err
 }
 
 // ForkPoint returns the last commit that a and b share, or "".
 func (c *Checkout) ForkPoint(ctx context.Context, a, b git.Hash) (git.Hash, error) {
+	if a == "" || b == "" {
+		return "", nil
+	}
 	out, err := c.Git.Run(ctx, "merge-base", string(a), string(b))
 	if git.Exited(err, 1) {
 		return "", nil
@@ -45,7 +62,7 @@ func (c *Checkout) SameApartFrom(ctx context.Context, a, b git.Hash, paths ...st
 	if a == b || a == "" || b == "" {
 		return a == b, nil
 	}
-	out, err := c.Git.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", string(a), string(b), "--")
+	out, err := c.Git.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none", string(a), string(b), "--")
 	return err == nil && !slices.ContainsFunc(fields(out), func(path string) bool { return !slices.Contains(paths, path) }), err
 }
 
@@ -62,7 +79,7 @@ var blameHeader = regexp.MustCompile(`^([0-9a-f]{40,64}) (\d+) (\d+)`)
 
 // Blame returns the source of each of the given lines, by line number.
 func (c *Checkout) Blame(ctx context.Context, commit git.Hash, path string, lines []int) (map[int]Source, error) {
-	args := []string{"blame", "--porcelain", "-w", "--no-textconv", "--ignore-revs-file="}
+	args := []string{"blame", "--porcelain", "-w", "--no-textconv", "--no-ignore-revs-file"}
 	for _, line := range lines {
 		args = append(args, fmt.Sprintf("-L%d,%d", line, line))
 	}
@@ -87,6 +104,9 @@ func (c *Checkout) Blame(ctx context.Context, commit git.Hash, path string, line
 
 // Shrinking returns those of the commits that took lines out of a file, or changed some.
 func (c *Checkout) Shrinking(ctx context.Context, commits []git.Hash, path string) (map[git.Hash]bool, error) {
+	if len(commits) == 0 {
+		return nil, nil
+	}
 	var input strings.Builder
 	for _, commit := range commits {
 		fmt.Fprintln(&input, commit)
@@ -116,25 +136,7 @@ func (c *Checkout) Ages(ctx context.Context, tip git.Hash) (map[git.Hash]int, er
 
 // Introducing returns the first commit in which a file holds text, or "".
 func (c *Checkout) Introducing(ctx context.Context, tip git.Hash, path, text string) (git.Hash, error) {
-	out, err := c.Git.Run(ctx, "log", "--reverse", "--no-show-signature", "--format=%H", "-S"+text, string(tip), "--", ":(literal)"+path)
-	first, _, _ := strings.Cut(out, "\n")
+	out, err := c.log(ctx, "%H", "--reverse", "--date-order", "--root", "--no-textconv", "-S"+text, string(tip), "--", ":(literal)"+path)
+	first, _, _ := strings.Cut(out, "\x00")
 	return git.Hash(first), err
-}
-
-// Unsigned returns the oldest commit of tip's history, past the trusted ones, that lacks
-// a good SSH signature by a key in the signers file. It returns nil if there is none.
-func (c *Checkout) Unsigned(ctx context.Context, signers string, tip git.Hash, trusted []git.Hash) (*Summary, error) {
-	// Without the other two programs, a key in the user's GnuPG keyring cannot pass for a listed one.
-	args := []string{"-c", "gpg.ssh.allowedSignersFile=" + signers, "-c", "gpg.program=false", "-c", "gpg.openpgp.program=false", "-c", "gpg.x509.program=false",
-		"log", "--reverse", "--topo-order", "-z", "--no-show-signature", "--format=%G? %H %s", string(tip), "--not"}
-	for _, commit := range trusted {
-		args = append(args, string(commit))
-	}
-	out, err := c.Git.Run(ctx, append(args, "--")...)
-	for _, line := range fields(out) {
-		if parts := strings.SplitN(line, " ", 3); len(parts) == 3 && parts[0] != "G" {
-			return &Summary{git.Hash(parts[1]), parts[2]}, err
-		}
-	}
-	return nil, err
 }

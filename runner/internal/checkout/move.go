@@ -3,8 +3,6 @@ package checkout
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"agent-runner/runner/internal/git"
@@ -16,55 +14,64 @@ func (c *Checkout) write(ctx context.Context, args ...string) error {
 	return err
 }
 
-// FastForward moves the current branch on to a commit. Git refuses if a changed, untracked or ignored file is in the way.
-// With tidy, git may pack loose objects afterwards, as it does after a pull.
-func (c *Checkout) FastForward(ctx context.Context, commit git.Hash, tidy bool) error {
-	args := []string{"-c", "branch." + c.Branch(ctx) + ".mergeoptions=", "merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-stat", string(commit)}
-	if !tidy {
-		args = append([]string{"-c", "maintenance.auto=false"}, args...)
+// move runs a command that takes the working tree to a revision.
+func (c *Checkout) move(ctx context.Context, revision string, args ...string) error {
+	if err := c.checkDirectories(context.WithoutCancel(ctx), revision); err != nil {
+		return err
 	}
 	return c.write(ctx, args...)
 }
 
-// CanFastForward returns an error if a file that git does not track is in the way of a fast-forward. It changes nothing.
-func (c *Checkout) CanFastForward(ctx context.Context, from, to git.Hash) error {
-	if from == "" || from == to {
-		return nil
+// FastForward moves the current branch on to a commit. It refuses if a changed, untracked or ignored file is in the way.
+// With tidy, git may pack loose objects afterwards, as it does after a pull.
+func (c *Checkout) FastForward(ctx context.Context, commit git.Hash, tidy bool) error {
+	before, err := c.Resolve("HEAD")
+	if err != nil || before == commit {
+		return err
 	}
-	added, err := c.Git.Run(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", string(from), string(to), "--")
-	for _, path := range fields(added) {
-		if info, err := os.Lstat(filepath.Join(c.Root, path)); err == nil && !info.IsDir() {
-			return fmt.Errorf("the untracked file %s would be overwritten", path)
-		}
+	args := []string{"-c", "branch." + c.Branch(ctx) + ".mergeoptions=", "merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-stat", string(commit)}
+	switch {
+	case before == "": // on an unborn branch, git merge overwrites ignored files whatever it is told
+		args = []string{"checkout", "-q", "--no-overwrite-ignore", "-b", c.Branch(ctx), string(commit), "--"}
+	case !tidy:
+		args = append([]string{"-c", "maintenance.auto=false"}, args...)
 	}
-	return err
+	if err := c.move(ctx, string(commit), args...); err != nil {
+		return err
+	}
+	if after, err := c.Resolve("HEAD"); err != nil || after != before {
+		return err
+	}
+	return fmt.Errorf("the checkout is ahead of %s", commit.Short())
 }
 
 // Repoint moves a branch to a commit that does not descend from it, and checks it out. The caller must have
 // kept the branch's commits elsewhere. Changes in the working tree are carried along, or else git refuses.
 func (c *Checkout) Repoint(ctx context.Context, branch string, commit git.Hash) error {
-	return c.write(ctx, "checkout", "-q", "--no-overwrite-ignore", "-B", branch, string(commit), "--")
+	return c.move(ctx, string(commit), "checkout", "-q", "--no-overwrite-ignore", "-B", branch, string(commit), "--")
 }
 
 // Switch checks out a branch, on the same terms as Repoint.
 func (c *Checkout) Switch(ctx context.Context, branch string) error {
-	return c.write(ctx, "checkout", "-q", "--no-overwrite-ignore", branch, "--")
+	return c.move(ctx, "refs/heads/"+branch, "checkout", "-q", "--no-overwrite-ignore", branch, "--")
 }
 
-// Stash puts the changes to tracked files in a stash, and returns its commit.
+// Stash puts the changes to tracked files in a stash, and returns its commit, or "" if git found nothing to stash.
 func (c *Checkout) Stash(ctx context.Context, message string) (git.Hash, error) {
-	before, err := c.Resolve("refs/stash")
+	// git stash brings deleted files back by force, over whatever has taken their place.
+	out, err := c.Git.Run(ctx, "diff-index", "-z", "--name-status", "--no-renames", "HEAD", "--")
 	if err != nil {
 		return "", err
 	}
-	if err := c.write(ctx, "stash", "push", "-q", "-m", message); err != nil {
+	added, deleted := addedAndDeleted(out)
+	if err := c.checkRoom(deleted, added); err != nil {
+		return "", fmt.Errorf("cannot stash: %w", err)
+	}
+	out, err = c.committer().Run(context.WithoutCancel(ctx), "stash", "push", "-m", message)
+	if err != nil || strings.HasPrefix(out, "No local changes") { // a changed submodule, which git does not stash
 		return "", err
 	}
-	after, err := c.Resolve("refs/stash")
-	if after == before { // a changed submodule, which git does not stash
-		return "", err
-	}
-	return after, err
+	return c.Resolve("refs/stash")
 }
 
 // CommitTracked commits the changes to tracked files.
@@ -77,6 +84,16 @@ func (c *Checkout) CommitTracked(ctx context.Context, message string) (git.Hash,
 
 // MovedBy reports whether the last move of a branch was made with this GIT_REFLOG_ACTION.
 func (c *Checkout) MovedBy(ctx context.Context, branch, action string) bool {
-	subject, _ := c.Git.Run(ctx, "log", "-g", "-1", "--no-show-signature", "--format=%gs", "refs/heads/"+branch, "--")
+	commit, subject := c.lastMove(ctx, "refs/heads/"+branch)
+	if strings.HasPrefix(subject, "branch: Reset to ") { // git checkout -B names the action in HEAD's log alone
+		head, headSubject := c.lastMove(ctx, "HEAD")
+		return head == commit && strings.HasPrefix(headSubject, action)
+	}
 	return strings.HasPrefix(subject, action)
+}
+
+func (c *Checkout) lastMove(ctx context.Context, ref string) (commit, subject string) {
+	out, _ := c.log(ctx, "%H %gs", "-g", "-1", ref, "--")
+	commit, subject, _ = strings.Cut(out, " ")
+	return commit, subject
 }

@@ -34,7 +34,7 @@ func (c *Checkout) reader() (*objectReader, error) {
 	if c.objects != nil {
 		return c.objects, nil
 	}
-	cmd := c.Git.Command(context.Background(), "cat-file", "--batch-command")
+	cmd := c.Git.Command(context.Background(), "cat-file", "--batch-command", "--follow-symlinks")
 	in, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
@@ -65,14 +65,20 @@ func (c *Checkout) ask(command, name string) (objectInfo, error) {
 	fmt.Fprintln(r.in, command, name)
 	line, err := r.out.ReadString('\n')
 	if err != nil {
-		r.close()
-		c.objects = nil
+		c.Close()
 		return objectInfo{}, fmt.Errorf("git cat-file cannot read %s (it takes git 2.38 or later, and a sound repository): %w", name, err)
 	}
-	words := strings.Fields(line)
+	return r.answer(strings.Fields(line))
+}
+
+func (r *objectReader) answer(words []string) (objectInfo, error) {
 	size, err := strconv.Atoi(words[len(words)-1])
-	if err != nil || len(words) != 3 {
-		return objectInfo{}, nil // missing or ambiguous
+	switch {
+	case err != nil: // missing or ambiguous
+		return objectInfo{}, nil
+	case len(words) == 2: // a path that leads nowhere in the commit, followed by its name
+		_, err = r.out.Discard(size + 1)
+		return objectInfo{}, err
 	}
 	return objectInfo{git.Hash(words[0]), words[1], size}, nil
 }
@@ -98,7 +104,7 @@ func (c *Checkout) Has(commit git.Hash, path string) (bool, error) {
 	return info.hash != "", err
 }
 
-// Read returns a file as a commit has it. The error may be fs.ErrNotExist or ErrTooLarge.
+// Read returns a file as a commit has it, through links within the commit. The error may be fs.ErrNotExist or ErrTooLarge.
 func (c *Checkout) Read(commit git.Hash, path string, limit int) ([]byte, error) {
 	if commit == "" {
 		return nil, fs.ErrNotExist
@@ -107,6 +113,8 @@ func (c *Checkout) Read(commit git.Hash, path string, limit int) ([]byte, error)
 	switch {
 	case err != nil:
 		return nil, err
+	case info.hash == "":
+		return nil, c.whyMissing(commit, path)
 	case info.kind != "blob":
 		return nil, fs.ErrNotExist
 	case info.size > limit:

@@ -69,12 +69,12 @@ func (c *Checkout) Operation() string {
 // IndexLock returns the path of index.lock if it stays. An editor's git status holds it only briefly.
 func (c *Checkout) IndexLock() string {
 	path := filepath.Join(c.GitDir, "index.lock")
-	for {
+	for began := time.Now(); ; {
 		info, err := os.Stat(path)
 		if err != nil {
 			return ""
 		}
-		if time.Since(info.ModTime()).Abs() > time.Second {
+		if time.Since(info.ModTime()).Abs() > time.Second || time.Since(began) > 2*time.Second {
 			return path
 		}
 		time.Sleep(20 * time.Millisecond)

@@ -15,7 +15,7 @@ func (c Client) Config(ctx context.Context) (Config, error) {
 		return nil, err
 	}
 	config := Config{}
-	for item := range strings.SplitSeq(strings.TrimSuffix(out, "\x00"), "\x00") {
+	for item := range strings.FieldsFuncSeq(out, func(r rune) bool { return r == 0 }) {
 		key, value, hasValue := strings.Cut(item, "\n")
 		if !hasValue {
 			value = "true"

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"agent-runner/steps/shell"
 )
 
 // Hash is an object's full name in hexadecimal. The zero value means no object.
@@ -39,10 +41,11 @@ func (e *Error) Error() string {
 	for len(verb) > 2 && verb[0] == "-c" {
 		verb = verb[2:]
 	}
+	name := strings.Join(append([]string{"git"}, verb[:min(len(verb), 1)]...), " ")
 	if e.Stderr == "" {
-		return fmt.Sprintf("git %s exited %d", verb[0], e.Code)
+		return fmt.Sprintf("%s exited %d", name, e.Code)
 	}
-	return fmt.Sprintf("git %s: %s", verb[0], e.Stderr)
+	return name + ": " + e.Stderr
 }
 
 // Exited reports whether err is git exiting with the given status.
@@ -60,13 +63,22 @@ func (c Client) With(env ...string) Client {
 // Command prepares a git process. It gets a session of its own, so it cannot prompt on the terminal,
 // and Ctrl-C does not catch it halfway through a write. When ctx ends, it and its children get SIGTERM.
 func (c Client) Command(ctx context.Context, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, "git", args...)
+	cmd := exec.CommandContext(ctx, c.program(), args...)
+	cmd.Args[0] = "git"
 	cmd.Dir = c.Dir
 	cmd.Env = slices.Concat(c.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1"})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 2 * time.Second
 	return cmd
+}
+
+// program finds git on the client's PATH, which may reach further than the one that cron gave this process.
+func (c Client) program() string {
+	if path, err := shell.LookPath("git", c.Env); err == nil {
+		return path
+	}
+	return "git"
 }
 
 // Pipe runs git with the given input, which may be nil, and returns its output.

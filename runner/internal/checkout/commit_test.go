@@ -1,0 +1,91 @@
+package checkout
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"agent-runner/runner/internal/git/gittest"
+)
+
+func TestCommitChangesOnlyItsFiles(t *testing.T) {
+	t.Parallel()
+	r := gittest.New(t)
+	r.Write("docs/a b/notes.md", "old", "docs/a b.txt", "", "docs/line\nbreak", "", "code", "1")
+	ok(t, os.Chmod(r.Path("docs/a b/notes.md"), 0o700))
+	r.Git("add", "-A")
+	r.Git("update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",module")
+	r.Git("commit", "-q", "-m", "base")
+	r.Write("code", "staged")
+	r.Git("add", "code")
+	r.Git("config", "i18n.commitEncoding", "ISO-8859-1")
+	base, index := r.Head(), r.Read(".git/index")
+
+	commit, err := open(t, r).Commit(t.Context(), base, "a → b\n\n# body\n", Content{"docs/a b/notes.md", []byte("new")}, Content{"new/dir/archive.md", nil})
+	ok(t, err)
+	equal(t, r.Git("diff-tree", "-r", "--name-status", "--no-commit-id", string(commit)), "M\tdocs/a b/notes.md\nA\tnew/dir/archive.md")
+	equal(t, r.Git("ls-tree", "--format=%(objectmode)", string(commit), "docs/a b/notes.md", "new/dir/archive.md"), "100755\n100644")
+	equal(t, r.Git("log", "-1", "--encoding=UTF-8", "--format=%P %an %B", string(commit)), string(base)+" Tester a → b\n\n# body\n")
+	equal(t, r.Head(), base)
+	equal(t, r.Read(".git/index"), index)
+	equal(t, r.Read("docs/a b/notes.md"), "old")
+	r.Git("fsck", "--strict")
+}
+
+func TestCommitReplacesNoLinkOrDirectory(t *testing.T) {
+	t.Parallel()
+	r := gittest.New(t)
+	ok(t, os.Symlink("dir/file", r.Path("link")))
+	base, c := r.Commit("base", "dir/file", ""), open(t, r)
+	for _, path := range []string{"link", "dir", "link/x", "dir/file/x"} {
+		_, err := c.Commit(t.Context(), base, "x\n", Content{Path: path})
+		fails(t, err, "where the runner must write")
+	}
+}
+
+func TestCommitsWithoutAnIdentity(t *testing.T) {
+	t.Parallel()
+	r := gittest.New(t)
+	base := r.Commit("base", "a", "1")
+	ok(t, os.Remove(filepath.Join(r.Getenv("HOME"), ".gitconfig")))
+	r.Git("config", "user.useConfigOnly", "true")
+	c := open(t, r)
+	c.Author = "Code X"
+	commit, err := c.Commit(t.Context(), base, "x\n", Content{Path: "b"})
+	ok(t, err)
+	equal(t, r.Git("log", "-1", "--format=%an %al %cn", string(commit)), "Code X code-x Code X")
+	r.Write("a", "2")
+	_, err = c.Stash(t.Context(), "x")
+	ok(t, err)
+	r.Write("a", "3")
+	_, err = c.CommitTracked(t.Context(), "x")
+	ok(t, err)
+}
+
+func TestLineEnds(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct{ name, autocrlf, attributes, stored, working string }{
+		{"autocrlf", "true", "", "\n", "\r\n"},
+		{"eol attribute", "false", "*.md text eol=crlf\n", "\n", "\r\n"},
+		{"stored with CRLF", "false", "", "\r\n", "\r\n"},
+		{"stored with CRLF, under autocrlf", "input", "* text=auto\n", "\r\n", "\r\n"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			t.Parallel()
+			r := gittest.New(t)
+			r.Commit("file", "h.md", "a"+test.stored)
+			base := r.Commit("attributes", ".gitattributes", test.attributes)
+			r.Git("config", "core.autocrlf", test.autocrlf)
+			c := open(t, r)
+			text, err := c.Read(base, "h.md", 99)
+			ok(t, err)
+			commit, err := c.Commit(t.Context(), base, "x\n", Content{"h.md", append(text, "b"+test.stored...)})
+			ok(t, err)
+			ok(t, c.FastForward(t.Context(), commit, false))
+			equal(t, r.Git("diff", "--numstat", "HEAD^", "HEAD"), "1\t0\th.md")
+			equal(t, r.Read("h.md"), "a"+test.working+"b"+test.working)
+			equal(t, r.Git("status", "--porcelain"), "")
+		})
+	}
+}

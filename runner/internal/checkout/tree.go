@@ -1,0 +1,69 @@
+package checkout
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"io/fs"
+	"path"
+	"strings"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
+)
+
+const (
+	treeMode   = "40000"
+	linkMode   = "120000"
+	moduleMode = "160000"
+)
+
+type treeEntry struct {
+	mode string
+	hash git.Hash
+}
+
+// tree returns the entries of a tree or a commit's tree, by name. Any other object has none.
+func (c *Checkout) tree(object git.Hash) (map[string]treeEntry, error) {
+	if object == "" {
+		return nil, nil
+	}
+	info, err := c.describe(string(object))
+	if err == nil && info.kind == "commit" {
+		info, err = c.describe(string(object) + "^{tree}")
+	}
+	if err != nil || info.kind != "tree" {
+		return nil, err
+	}
+	data, err := c.contents(info.hash)
+	entries, width := map[string]treeEntry{}, len(info.hash)/2
+	for {
+		head, rest, _ := bytes.Cut(data, []byte{0})
+		if len(rest) < width {
+			return entries, err
+		}
+		mode, name, _ := strings.Cut(string(head), " ")
+		entries[name], data = treeEntry{mode, git.Hash(hex.EncodeToString(rest[:width]))}, rest[width:]
+	}
+}
+
+// whyMissing tells a file that is not there from one that cannot be read, which must not pass for an empty one.
+func (c *Checkout) whyMissing(commit git.Hash, file string) error {
+	dir, name := path.Split(file)
+	parent, err := c.describe(string(commit) + ":" + strings.TrimSuffix(dir, "/"))
+	if err != nil {
+		return err
+	}
+	entries, err := c.tree(parent.hash)
+	switch mode := entries[name].mode; {
+	case err != nil:
+		return err
+	case parent.hash == "" && dir == "":
+		return fmt.Errorf("this repository lacks the commit %s", commit.Short())
+	case mode == linkMode:
+		return fault.Reject(file+" is a link to something outside the repository, or to nothing", "commit the file itself")
+	case mode == "" || mode == moduleMode:
+		return fs.ErrNotExist
+	}
+	return fault.Block("git", fmt.Sprintf("git cannot read %s in commit %s", file, commit.Short()), "git fsck says what is damaged; a partial clone needs its remote")
+}
