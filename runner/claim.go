@@ -38,6 +38,11 @@ func (s *session) take(ctx context.Context, run RunOptions, find func() (*turn, 
 	if err := j.start(ctx); err != nil {
 		return err
 	}
+	if run.Claimed != nil {
+		entry := describe(j.entry, nil)
+		entry.State, entry.Agent, entry.Hint = handoff.Running, j.Report.By.Name, s.command("wait", j.Entry)
+		run.Claimed(entry)
+	}
 	j.work(ctx)
 	return j.settle(ctx)
 }

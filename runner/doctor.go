@@ -48,9 +48,8 @@ func (s *session) examine(subject, fine string, err error) bool {
 	if err != nil {
 		f := fault.Of(err)
 		finding = Finding{subject, Problem, f.Reason, f.Hint}
-		s.result.Raise(Blocked, subject+": "+f.Reason, f.Hint)
 	}
-	s.result.Findings = append(s.result.Findings, finding)
+	s.result.Find(finding)
 	return err == nil
 }
 

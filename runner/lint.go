@@ -53,6 +53,9 @@ func (s *session) lint(ctx context.Context, path string) error {
 		s.result.Findings = append(s.result.Findings, Finding{fmt.Sprintf("%s:%d", file.Name, w.Line), Warning, w.Reason, w.Hint})
 	}
 	roster, problems := s.roster(file), 0
+	for _, agent := range roster {
+		s.result.Agents = append(s.result.Agents, agent.Name)
+	}
 	for _, st := range all {
 		findings, plan := s.lintEntry(roster, file.Name, st.entry)
 		for _, f := range findings {

@@ -49,7 +49,7 @@ func (r *relay) preview(ctx context.Context, turns []turn) (err error) {
 			continue
 		}
 		if err := r.checkPlatform(t.entry, t.hop.Agent); err != nil && !r.elsewhere() {
-			r.result.Fail(err)
+			r.result.fail(err)
 		} else if err := r.previewTurn(t, cmp.Or(r.Platform, platform.Current()), r.newJob(t, r.RunOptions).From, r.SkipGate); err != nil {
 			return err
 		}

@@ -18,8 +18,10 @@ type RunOptions struct {
 	StepTimeout time.Duration
 	// SkipGate runs no gate, and says so in the outcome. FreshGate reuses no earlier one.
 	SkipGate, FreshGate bool
-	// Locked, if set, is called once the checkout's lock is held.
-	Locked func()
+	// Locked, if set, is called once the checkout's lock is held, with the directory that it is in.
+	Locked func(stateDir string)
+	// Claimed, if set, is called when the remote has a claim, before its gate.
+	Claimed func(Entry)
 }
 
 // RelayOptions choose what a relay takes.
@@ -52,7 +54,7 @@ func Relay(ctx context.Context, options Options, choice RelayOptions) Result {
 		err = r.run(ctx)
 	}
 	if ctx.Err() == nil {
-		r.result.Fail(err)
+		r.result.fail(err)
 		r.noteStall(ctx)
 	}
 	return r.close(ctx, err)
@@ -91,7 +93,7 @@ func (s *session) begin(ctx context.Context, run RunOptions) error {
 		return err
 	}
 	if run.Locked != nil {
-		run.Locked()
+		run.Locked(s.store.Path())
 	}
 	s.gates.fresh = run.FreshGate
 	return s.recover(ctx)
@@ -110,7 +112,7 @@ func (r *relay) takeAll(ctx context.Context, turns []turn) error {
 		r.taken[key] = true
 		err := r.take(ctx, r.RunOptions, func() (*turn, error) { return r.find(ctx, key) })
 		if err != nil && fault.Of(err).Cause == "platform" {
-			r.result.Fail(err) // it is never this host's, so it must not hold up the rest
+			r.result.fail(err) // it is never this host's, so it must not hold up the rest
 		} else if err != nil {
 			return r.announce(ctx, err)
 		}

@@ -62,10 +62,12 @@ type Result struct {
 	Cause    fault.Cause `json:"cause,omitempty"`
 	Entries  []Entry     `json:"entries"`
 	Warnings []string    `json:"warnings,omitempty"`
+	// DryRun is set if nothing was changed because only a plan was asked for.
+	DryRun bool `json:"dry_run,omitempty"`
 	// Repeated is set if the last unattended relay ended for the same cause.
 	Repeated bool `json:"repeated,omitempty"`
 
-	// Agents are those whom the command ran as.
+	// Agents are those whom the command ran as. For Lint, they are all who are known.
 	Agents   []string  `json:"agents,omitempty"`
 	Baseline *Baseline `json:"baseline,omitempty"`
 	Gate     []Stage   `json:"gate,omitzero"`
@@ -115,13 +117,26 @@ type Finding struct {
 	Hint     string   `json:"hint,omitempty"`
 }
 
-// Failure returns the result of a command that was used wrongly.
-func Failure(reason, hint string) Result {
-	return Result{Version: resultVersion, Verdict: Error, Reason: reason, Hint: hint, Entries: []Entry{}}
+// NewResult returns a result that concerns no entry.
+func NewResult(verdict Verdict, reason, hint string) Result {
+	return Result{Version: resultVersion, Verdict: verdict, Reason: reason, Hint: hint, Entries: []Entry{}}
 }
 
-// Fail takes an error, which may be nil, into the result.
-func (r *Result) Fail(err error) {
+// Failure returns the result of a command that was used wrongly.
+func Failure(reason, hint string) Result { return NewResult(Error, reason, hint) }
+
+// Find adds a check of the host. A problem blocks it.
+func (r *Result) Find(f Finding) {
+	if r.Findings = append(r.Findings, f); f.Severity == Problem {
+		r.Raise(Blocked, f.Subject+": "+f.Reason, f.Hint)
+	}
+}
+
+// Age tells the time since a moment in its largest unit.
+func Age(since time.Time) string { return outcome.FormatAge(time.Since(since)) }
+
+// fail takes an error, which may be nil, into the result.
+func (r *Result) fail(err error) {
 	if err == nil {
 		return
 	}

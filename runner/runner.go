@@ -100,7 +100,13 @@ func newSession(options Options) *session {
 	if options.Progress == nil {
 		options.Progress = silence{}
 	}
-	return &session{Options: options, result: Result{Version: resultVersion, Verdict: Idle, Entries: []Entry{}}}
+	return &session{Options: options, result: NewResult(Idle, "", "")}
+}
+
+// Root returns the top directory of the checkout, or "" if there is none.
+func Root(ctx context.Context, options Options) string {
+	root, _ := git.Client{Dir: options.Dir, Env: newSession(options).Env}.Run(ctx, "rev-parse", "--show-toplevel")
+	return root
 }
 
 func (s *session) getenv(name string) string { return git.Client{Env: s.Env}.Getenv(name) }
@@ -126,8 +132,9 @@ func (s *session) close(ctx context.Context, err error) Result {
 		err = fault.Block("stopped", "stopped before the work was done: "+context.Cause(ctx).Error(), "run it again")
 	}
 	if !errors.Is(err, errTold) {
-		s.result.Fail(err)
+		s.result.fail(err)
 	}
+	s.result.DryRun = s.DryRun
 	if s.remote != nil {
 		s.remote.Close()
 	}

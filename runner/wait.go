@@ -49,7 +49,7 @@ func Wait(ctx context.Context, options Options, id string, timeout time.Duration
 
 // passing reports whether a fault may go away by itself.
 func passing(err error) bool {
-	return fault.Of(err).Cause == "network" || errors.Is(err, context.DeadlineExceeded)
+	return fault.Of(err).Cause == "network" || fault.Of(err).Cause == "contended" || errors.Is(err, context.DeadlineExceeded)
 }
 
 // pollWithin gives even the last poll a moment to answer.

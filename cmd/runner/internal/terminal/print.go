@@ -1,0 +1,165 @@
+// Package terminal holds every rule for what the command prints.
+//
+// Results go to standard output. Progress, warnings, and whatever kept a command from having a result go to standard error.
+package terminal
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/term"
+
+	"agent-runner/runner"
+)
+
+// Printer prints a result.
+type Printer struct {
+	Out, Err    io.Writer
+	JSON, Quiet bool
+}
+
+// View shows what is particular to one command's result.
+type View func(*Page, runner.Result)
+
+var (
+	// calm are the verdicts of which --quiet says nothing.
+	calm = []runner.Verdict{runner.Passed, runner.Idle, runner.Planned, runner.Busy}
+	// faults are those that tell of the host and not of the work.
+	faults = []runner.Verdict{runner.Error, runner.Blocked, runner.Undelivered, runner.Busy}
+)
+
+// Print prints a result, as JSON or else with a view, which may be nil.
+func (p Printer) Print(result runner.Result, view View) {
+	if p.JSON {
+		encoder := json.NewEncoder(p.Out)
+		encoder.SetEscapeHTML(false)
+		encoder.SetIndent("", "  ")
+		_ = encoder.Encode(result) // nobody is left to tell
+		return
+	}
+	if p.Quiet && (result.Repeated || slices.Contains(calm, result.Verdict)) {
+		return
+	}
+	out, errs := newPage(p.Out), newPage(p.Err)
+	for _, warning := range result.Warnings {
+		errs.line("runner: " + errs.state("warning") + ": " + clean(warning))
+	}
+	if view != nil {
+		view(out, result)
+	}
+	if slices.Contains(faults, result.Verdict) {
+		errs.verdict("runner: ", result)
+	} else if !out.closed {
+		out.gap()
+		out.verdict("", result)
+	}
+}
+
+// Page is a stream that is written line by line.
+type Page struct {
+	w      io.Writer
+	colour bool
+	// filled is set while the last line was not blank, and closed if no verdict is to follow.
+	filled, closed bool
+}
+
+func newPage(w io.Writer) *Page {
+	return &Page{w: w, colour: width(w) > 0 && os.Getenv("NO_COLOR") == ""}
+}
+
+// width returns the columns of a terminal that can be drawn on, and otherwise 0.
+func width(w io.Writer) int {
+	file, ok := w.(*os.File)
+	if !ok || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	columns, _, err := term.GetSize(int(file.Fd()))
+	if err == nil && columns == 0 {
+		return 80
+	}
+	return max(columns, 0)
+}
+
+func (p *Page) line(text string) {
+	fmt.Fprintln(p.w, strings.TrimRight(text, " "))
+	p.filled = text != ""
+}
+
+func (p *Page) gap() {
+	if p.filled {
+		p.line("")
+	}
+}
+
+// block prints foreign text of any number of lines, each after indent.
+func (p *Page) block(indent, text string) {
+	for line := range strings.Lines(strings.TrimRight(text, "\n")) {
+		p.line(indent + clean(strings.TrimRight(line, "\r\n")))
+	}
+}
+
+// field prints a labelled line, unless it has no text.
+func (p *Page) field(indent, label, text string) {
+	if text != "" {
+		p.line(indent + label + ": " + clean(text))
+	}
+}
+
+func (p *Page) verdict(prefix string, result runner.Result) {
+	p.line(strings.TrimSuffix(prefix+p.state(string(result.Verdict))+": "+clean(result.Reason), ": "))
+	p.field(prefix, "hint", result.Hint)
+}
+
+func (p *Page) paint(code, text string) string {
+	if !p.colour || code == "" {
+		return text
+	}
+	return "\x1b[" + code + "m" + text + "\x1b[0m"
+}
+
+func (p *Page) bold(text string) string { return p.paint("1", clean(text)) }
+
+const red, green, yellow = "31", "32", "33"
+
+var colours = map[string]string{
+	"passed": green, "ok": green,
+	"failed": red, "refused": red, "interrupted": red, "error": red, "blocked": red, "undelivered": red, "problem": red,
+	"needs-agent": yellow, "manual": yellow, "warning": yellow, "busy": yellow,
+}
+
+// state colours a word such as passed, which may be padded.
+func (p *Page) state(word string) string {
+	return p.paint(colours[strings.TrimSpace(word)], clean(word))
+}
+
+var escapeSequence = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\))`)
+
+// clean makes foreign text one line that cannot steer the terminal.
+func clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\t':
+			return r
+		case r == '\n' || r == '\r':
+			return ' '
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, escapeSequence.ReplaceAllString(text, ""))
+}
+
+// cut shortens text to one line of at most limit characters.
+func cut(text string, limit int) string {
+	runes := []rune(strings.Join(strings.Fields(clean(text)), " "))
+	if len(runes) <= limit {
+		return string(runes)
+	}
+	return string(runes[:max(limit-1, 0)]) + "…"
+}

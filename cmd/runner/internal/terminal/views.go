@@ -1,0 +1,98 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+
+	"agent-runner/runner"
+)
+
+// Nothing is for a command whose output is all that a reader wants.
+func Nothing(p *Page, _ runner.Result) { p.closed = true }
+
+// Text shows what the command wrote.
+func Text(p *Page, result runner.Result) { p.block("", result.Text) }
+
+// Push shows the commits that were pushed.
+func Push(p *Page, result runner.Result) {
+	if len(result.Push) > 0 {
+		p.commits("Commits", result.Push)
+	}
+	Runs(p, runner.Result{Entries: result.Entries})
+}
+
+// Sent shows the entry that was handed off.
+func Sent(p *Page, result runner.Result) {
+	Gate(p, result)
+	if len(result.Push) > 0 {
+		p.commits("Commits", result.Push)
+	}
+	p.gap()
+	Text(p, result)
+}
+
+// Routes shows where each entry stands for each recipient.
+func Routes(p *Page, result runner.Result) {
+	for _, e := range result.Entries {
+		p.line(p.bold(e.ID) + after(": ", p.route(e)))
+	}
+}
+
+func (p *Page) route(e runner.Entry) string {
+	var hops []string
+	for _, r := range e.Recipients {
+		hops = append(hops, clean(r.Name)+" "+p.state(string(r.State)))
+	}
+	return strings.Join(hops, ", ")
+}
+
+// Outcomes shows each recipient's outcome as the file has it.
+func Outcomes(p *Page, result runner.Result) {
+	Routes(p, result)
+	for _, e := range result.Entries {
+		for _, r := range e.Recipients {
+			p.gap()
+			p.block("  ", r.Outcome)
+		}
+	}
+}
+
+// Init shows the entries that history closes, and the paragraph for the agents.
+func Init(p *Page, result runner.Result) {
+	if len(result.Entries) > 0 {
+		p.line("Closed as history (runner retry ID reopens one):")
+	}
+	for _, e := range result.Entries {
+		p.line("  " + clean(e.ID))
+	}
+	if result.Text != "" {
+		p.gap()
+		p.line("For the project's AGENTS.md:")
+		p.gap()
+		Text(p, result)
+	}
+}
+
+// Lint shows how the open entries are read, and then each finding.
+func Lint(p *Page, result runner.Result) {
+	for _, e := range result.Entries {
+		if len(e.Steps) > 0 && (e.State.Open() || len(result.Entries) == 1) {
+			p.gap()
+			p.line(p.bold(e.ID) + after(": ", p.route(e)))
+			p.steps(e.Steps)
+		}
+	}
+	p.gap()
+	for _, f := range result.Findings {
+		p.line(clean(f.Subject) + ": " + p.state(string(f.Severity)) + ": " + clean(f.Reason))
+		p.field("  ", "hint", f.Hint)
+	}
+}
+
+// Findings shows the doctor's checks.
+func Findings(p *Page, result runner.Result) {
+	for _, f := range result.Findings {
+		p.line(p.state(fmt.Sprintf("%-8s", f.Severity)) + fmt.Sprintf("%-13s", f.Subject) + clean(f.Reason))
+		p.field(strings.Repeat(" ", 21), "fix", f.Hint)
+	}
+}

@@ -1,0 +1,55 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"agent-runner/cmd/runner/internal/terminal"
+	"agent-runner/runner"
+)
+
+func (a *app) logs() *cobra.Command {
+	var follow bool
+	cmd := &cobra.Command{
+		Use:   "logs ID",
+		Short: "Show the full output of an entry's runs",
+		Long: `Show all that the gate and the steps printed when this checkout ran the entry, with secrets
+redacted. The ID "gate" names the last gate that ran outside a relay.`,
+		Example: "  runner logs 'socket fix'\n  runner logs 'ISO' --follow\n  runner logs gate",
+		Args:    oneArg, ValidArgsFunction: a.completeEntries,
+		Run: a.does(terminal.Nothing, func(ctx context.Context, args []string) runner.Result {
+			var out io.Writer = os.Stdout
+			var end tail
+			if a.printer.JSON {
+				out = &end
+			}
+			result := runner.Logs(ctx, a.options, args[0], follow, out)
+			if result.Text = string(end.kept()); end.total > maxJSONLog {
+				result.Warnings = append(result.Warnings, "text holds only the last 4 MiB; without --json, all is shown")
+			}
+			return result
+		}),
+	}
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run has ended")
+	return cmd
+}
+
+const maxJSONLog = 4 << 20
+
+// tail keeps the last maxJSONLog bytes that were written.
+type tail struct {
+	bytes []byte
+	total int
+}
+
+func (t *tail) Write(p []byte) (int, error) {
+	if t.bytes, t.total = append(t.bytes, p...), t.total+len(p); len(t.bytes) > 2*maxJSONLog {
+		t.bytes = append(t.bytes[:0], t.kept()...)
+	}
+	return len(p), nil
+}
+
+func (t *tail) kept() []byte { return t.bytes[max(len(t.bytes)-maxJSONLog, 0):] }

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"agent-runner/cmd/runner/internal/terminal"
+	"agent-runner/runner"
+)
+
+func (a *app) resume() *cobra.Command {
+	var how runner.ResumeOptions
+	cmd := &cobra.Command{
+		Use:   "resume ID",
+		Short: "Go on with an entry that stopped",
+		Long: `Gate and push what you committed, claim the entry again, and go on: after a manual step from
+the next one, after a failed or interrupted step from that step.`,
+		Example: `  runner resume 'socket fix' --note 'Read the log: the mode is right'
+  runner resume 'socket fix' --fail --note 'Cannot be done in a jail'`,
+		Args: oneArg, ValidArgsFunction: a.completeEntries,
+	}
+	cmd.Run = a.does(terminal.Runs, a.detachable(cmd, &how.RunOptions, func(ctx context.Context, args []string) runner.Result {
+		return runner.Resume(ctx, a.options, args[0], how)
+	}))
+	a.pushFlags(cmd)
+	runFlags(cmd, &how.RunOptions)
+	rebaseFlag(cmd, &how.Rebase)
+	cmd.Flags().StringVar(&how.Note, "note", "", "record `TEXT` as what you did")
+	cmd.Flags().BoolVar(&how.Fail, "fail", false, "end the entry as failed instead")
+	cmd.MarkFlagsMutuallyExclusive("detach", "dry-run")
+	return cmd
+}

@@ -1,0 +1,222 @@
+package rig
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"agent-runner/platform"
+	"agent-runner/runner/internal/testbed"
+)
+
+// The project's files.
+const (
+	HandoffFile = ".agent-handoff.md"
+	ConfigFile  = ".agent-runner.toml"
+)
+
+// Files maps paths to their text. A text that starts with #! is executable, and Deleted removes the file.
+type Files map[string]string
+
+// Deleted stands for a file that is not there.
+const Deleted = "\x00deleted"
+
+// Roster has Hermes, Claude and Scout on this system, and Codex on FreeBSD.
+var Roster = agent("Hermes", "debby", platform.Current()) + agent("Claude", "domedog", platform.Current()) +
+	agent("Scout", "spare", platform.Current()) + agent("Codex", "osa", platform.FreeBSD)
+
+func agent(name, host string, os platform.OS) string {
+	return fmt.Sprintf("\n[[agent]]\nname = %q\nhost = %q\nos = %q\n", name, host, os)
+}
+
+// Config returns a project's config with no history, these settings, and the Roster.
+func Config(settings string) Files {
+	return Files{ConfigFile: "history = \"none\"\n" + settings + "\n" + Roster}
+}
+
+// Steps can call these. mark records that it ran; hold does too, and then waits for Release.
+const (
+	markScript = "#!/bin/sh\nfor name; do echo \"$name\" >>\"$WORLD/marks\"; done\n"
+	holdScript = "#!/bin/sh\nmark \"$1\"\nuntil [ -e \"$WORLD/released-$1\" ] || [ ! -d \"$WORLD\" ]; do sleep 0.02; done\n"
+)
+
+// World is a remote on a real sshd, behind a proxy that can be made to fail.
+type World struct {
+	TB     testing.TB
+	Dir    string
+	Server *testbed.Server
+	Proxy  *testbed.Proxy
+	// Repo is the bare repository.
+	Repo string
+	// Author is a checkout that reaches the remote by its path, so that no fault touches it.
+	Author *Host
+
+	mutex sync.Mutex
+	sent  int
+}
+
+// New makes a remote whose first commit has a Config, an empty handoff file, a README.md, mark, and the given files.
+func New(tb testing.TB, files ...Files) *World {
+	tb.Helper()
+	w := &World{TB: tb, Server: testbed.NewServer(tb, "MaxStartups 200")}
+	var err error
+	w.Dir, err = filepath.EvalSymlinks(tb.TempDir())
+	w.Must(err)
+	w.Proxy = testbed.NewProxy(tb, w.Server.Addr)
+	w.Repo, err = w.Server.InitRepo("project")
+	w.Must(err)
+	w.Write(w.Dir, Files{"bin/mark": markScript, "bin/hold": holdScript})
+	w.Author = w.clone("Author", w.Server.Addr)
+	first := Files{HandoffFile: "# Handoffs\n", "README.md": "A project.\n", "mark": markScript}
+	for _, more := range append([]Files{Config("")}, files...) {
+		maps.Copy(first, more)
+	}
+	w.Author.Commit("Start", first)
+	w.Author.Git("push", "-q", "origin", "HEAD:main")
+	return w
+}
+
+// Must ends the test on an error.
+func (w *World) Must(err error) {
+	w.TB.Helper()
+	if err != nil {
+		w.TB.Fatal(err)
+	}
+}
+
+// Write writes files under a directory.
+func (w *World) Write(dir string, files Files) {
+	w.TB.Helper()
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		w.Must(os.MkdirAll(filepath.Dir(path), 0o755))
+		switch {
+		case text == Deleted:
+			w.Must(os.RemoveAll(path))
+		case strings.HasPrefix(text, "#!"):
+			w.Must(testbed.WriteScript(path, text))
+		default:
+			w.Must(os.WriteFile(path, []byte(text), 0o644))
+		}
+	}
+}
+
+// Git runs git in the bare repository.
+func (w *World) Git(args ...string) string {
+	w.TB.Helper()
+	return w.Author.Git(append([]string{"-C", w.Repo}, args...)...)
+}
+
+// Tip returns the commit that the remote's branch is at.
+func (w *World) Tip() string { return w.Git("rev-parse", "main") }
+
+// File returns the handoff file as the remote has it.
+func (w *World) File() string { return w.Git("show", "main:"+HandoffFile) + "\n" }
+
+// Push commits files on the remote's tip, as another host would.
+func (w *World) Push(files Files) {
+	w.TB.Helper()
+	w.change(func() Files { return files })
+}
+
+// Edit changes the handoff file on the remote's tip.
+func (w *World) Edit(edit func(text string) string) {
+	w.TB.Helper()
+	w.change(func() Files { return Files{HandoffFile: edit(w.Author.Read(HandoffFile))} })
+}
+
+func (w *World) change(files func() Files) {
+	w.TB.Helper()
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	var err error
+	for range 100 {
+		w.Author.Git("fetch", "-q")
+		w.Author.Git("checkout", "-qB", "main", "origin/main")
+		w.Author.Commit("Change by another host", files())
+		if _, err = w.Author.Home.Git(w.Author.Dir, "push", "-q", "origin", "main"); err == nil {
+			return
+		}
+	}
+	w.Must(err)
+}
+
+// Entry is an entry from Hermes.
+type Entry struct {
+	// Title is "Job" and To is Claude unless they are set.
+	Title, To string
+	// Steps are numbered, and Raw is the field's text as it stands.
+	Steps []string
+	Raw   string
+	// Fields are more lines, after the steps.
+	Fields string
+}
+
+// Text returns the entry, sent at a time.
+func (e Entry) Text(at time.Time) string {
+	text := fmt.Sprintf("\n### %s - %s\n\n- **Agent From**: Hermes\n- **Agent To**: %s\n- **Focus Area**: the socket\n- **Context**: It is new.\n",
+		at.Format(time.RFC3339), cmp.Or(e.Title, "Job"), cmp.Or(e.To, "Claude"))
+	steps := e.Raw
+	for i, step := range e.Steps {
+		steps += fmt.Sprintf("%d. %s\n", i+1, strings.ReplaceAll(step, "\n", "\n   "))
+	}
+	if steps != "" {
+		text += "- **Steps**:\n"
+	}
+	for line := range strings.Lines(steps) {
+		text += strings.TrimRight("  "+line, " \n") + "\n"
+	}
+	return text + e.Fields
+}
+
+// Send adds entries to the end of the remote's file, in one commit.
+func (w *World) Send(entries ...Entry) {
+	w.TB.Helper()
+	w.Edit(func(text string) string {
+		for _, e := range entries {
+			w.sent++
+			text += e.Text(time.Date(2026, 5, 27, 9, 0, w.sent, 0, time.UTC))
+		}
+		return text
+	})
+}
+
+// SendSteps sends Claude the entry "Job".
+func (w *World) SendSteps(steps ...string) {
+	w.TB.Helper()
+	w.Send(Entry{Steps: steps})
+}
+
+// Marks returns the names that steps have marked, in order, with spaces between.
+func (w *World) Marks() string {
+	marks, _ := os.ReadFile(filepath.Join(w.Dir, "marks"))
+	return strings.Join(strings.Fields(string(marks)), " ")
+}
+
+// Await returns once a step has marked a name.
+func (w *World) Await(name string) {
+	w.TB.Helper()
+	w.Until("the mark "+name, func() bool { return strings.Contains(" "+w.Marks()+" ", " "+name+" ") })
+}
+
+// Until returns once a condition holds.
+func (w *World) Until(what string, holds func() bool) {
+	w.TB.Helper()
+	for deadline := time.Now().Add(150 * time.Second); !holds(); time.Sleep(10 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			w.TB.Fatal("gave up waiting for " + what)
+		}
+	}
+}
+
+// Release lets the steps that hold on a name go on.
+func (w *World) Release(name string) { w.Write(w.Dir, Files{"released-" + name: ""}) }
+
+// Hook gives the remote a hook, or with Deleted takes it away.
+func (w *World) Hook(name, script string) { w.Write(w.Repo, Files{"hooks/" + name: script}) }
