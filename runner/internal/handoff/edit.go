@@ -1,20 +1,12 @@
 package handoff
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/markdown"
 )
-
-// seam is how a new field joins the end of an entry.
-type seam struct {
-	marker              string
-	gapBefore, gapAfter bool
-}
 
 // Block is the value of an outcome field: its first line, and the lines nested under it.
 type Block struct {
@@ -29,6 +21,7 @@ type Edit struct {
 	splices []splice
 	entries int // how many the result must have
 	written []written
+	removed map[*Entry]bool
 }
 
 type splice struct {
@@ -42,7 +35,9 @@ type written struct {
 }
 
 // Edit starts a set of changes.
-func (f *File) Edit() *Edit { return &Edit{file: f, entries: len(f.Entries)} }
+func (f *File) Edit() *Edit {
+	return &Edit{file: f, entries: len(f.Entries), removed: map[*Entry]bool{}}
+}
 
 // Empty reports whether there is nothing to change.
 func (ed *Edit) Empty() bool { return len(ed.splices) == 0 }
@@ -53,7 +48,7 @@ func (ed *Edit) lines(lines ...string) string {
 
 func (ed *Edit) field(marker string, name FieldName, b Block) string {
 	first := fmt.Sprintf("%s**%s**: %s", marker, name, b.First)
-	return ed.lines(append([]string{first}, markdown.Indent(len(strings.ReplaceAll(marker, "\t", "    ")), b.Lines)...)...)
+	return ed.lines(append([]string{first}, markdown.Indent(width(marker), b.Lines)...)...)
 }
 
 // Append adds a field to the end of an entry.
@@ -90,11 +85,31 @@ func (ed *Edit) joined(e *Entry, text string) string {
 // Replace puts a new outcome in the place of one that a runner wrote.
 func (ed *Edit) Replace(e *Entry, old *Outcome, name FieldName, b Block) {
 	marker := old.label.marker
-	if !strings.ContainsAny(marker, "-*+") {
+	if !strings.ContainsAny(marker, "-*+") || width(marker) > maxMarker {
 		marker = "- "
 	}
-	ed.splices = append(ed.splices, splice{old.start, old.end, ed.field(marker, name, b)})
+	ed.splices = append(ed.splices, splice{old.start, old.start + ownLength(e.text[old.start:old.end]), ed.field(marker, name, b)})
 	ed.written = append(ed.written, written{e, b.Run})
+}
+
+// ownLength returns how much of an outcome field a runner wrote: the first line, and the unbroken list under it.
+// Any more is someone's remark, and stays.
+func ownLength(field string) int {
+	lines := slices.Collect(strings.Lines(field))
+	length, nested := len(lines[0]), -1
+	for _, line := range lines[1:] {
+		blank, listed := strings.TrimSpace(line) == "", listMarker.MatchString(line)
+		if nested < 0 && listed {
+			nested = indentation(line)
+		} else if nested >= 0 && (blank || indentation(line) < nested || indentation(line) == nested && !listed) {
+			break
+		}
+		if nested < 0 && !blank {
+			break
+		}
+		length += len(line)
+	}
+	return length
 }
 
 // Demote keeps an outcome on record, as an Earlier Outcome.
@@ -134,7 +149,7 @@ func (ed *Edit) Supersede(e *Entry, recipient string, b Block) {
 func (ed *Edit) setValue(f Field, value string) {
 	start, gap := f.start+f.label.valueStart, ""
 	if f.level > 0 {
-		start, gap = f.start+f.label.to, ed.file.eol+ed.file.eol
+		gap = ed.file.eol + ed.file.eol
 	} else if before := ed.file.Source[start-1]; before != ' ' && before != '\t' {
 		gap = " "
 	}
@@ -148,29 +163,4 @@ func (ed *Edit) SetField(e *Entry, name FieldName, value string) {
 	} else {
 		ed.Append(e, name, Block{First: value})
 	}
-}
-
-// Apply makes the changes, and reads the result to check that it says what was meant.
-func (ed *Edit) Apply() (*File, error) {
-	slices.SortStableFunc(ed.splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
-	source := make([]byte, 0, len(ed.file.Source)+4096)
-	from := 0
-	for _, s := range ed.splices {
-		source = append(append(source, ed.file.Source[from:s.start]...), s.text...)
-		from = s.end
-	}
-	next, err := Parse(ed.file.Name, append(source, ed.file.Source[from:]...))
-	if err != nil {
-		return nil, err
-	}
-	const hint = "close any open code fence or HTML comment; runner lint shows how the file is read"
-	for _, w := range ed.written {
-		if holders, _ := next.Claimed(w.run); !slices.ContainsFunc(holders, func(e *Entry) bool { return e.ID == w.entry.ID }) {
-			return nil, fault.RejectAt(next.Name, w.entry.Line, "an outcome at the end of this entry would not be read as one", hint)
-		}
-	}
-	if len(next.Entries) != ed.entries {
-		return nil, fault.Reject(fmt.Sprintf("%s would have %d entries after this edit, not %d", next.Name, len(next.Entries), ed.entries), hint)
-	}
-	return next, nil
 }

@@ -31,7 +31,7 @@ type Entry struct {
 	text       string // the whole file
 	start, end int    // from the heading to the end of the last field
 	body       int    // the line after the heading
-	extent     int    // the end of the remarks after that, before the next heading
+	extent     int    // the end of the remarks after that, before the next heading or a footer
 	level      int
 	seam       seam
 }
@@ -47,10 +47,16 @@ func (e *Entry) Field(name FieldName) (Field, bool) {
 	return Field{Line: e.Line}, false
 }
 
-// Text returns a field's value, or "".
+// Text returns a field's value, or "". Of a value that is one fence of text, it returns the text.
 func (e *Entry) Text(name FieldName) string {
 	field, _ := e.Field(name)
-	return strings.TrimSpace(field.Value)
+	value := strings.TrimSpace(field.Value)
+	if mark, rest, ok := strings.Cut(value, "text\n"); ok && len(mark) >= 3 && strings.Trim(mark, "`") == "" {
+		if inner, closed := strings.CutSuffix(rest, "\n"+mark); closed && !strings.Contains(inner, mark) {
+			return inner
+		}
+	}
+	return value
 }
 
 // Recipients returns the route as one list.
@@ -58,9 +64,9 @@ func (e *Entry) Recipients() []steps.Agent { return slices.Concat(e.Route...) }
 
 // Recipient looks up a recipient by name.
 func (e *Entry) Recipient(name string) (steps.Agent, bool) {
-	for _, agent := range e.Recipients() {
-		if strings.EqualFold(agent.Name, name) {
-			return agent, true
+	for _, stage := range e.Route {
+		if i := slices.IndexFunc(stage, func(a steps.Agent) bool { return strings.EqualFold(a.Name, name) }); i >= 0 {
+			return stage[i], true
 		}
 	}
 	return steps.Agent{}, false
@@ -68,7 +74,7 @@ func (e *Entry) Recipient(name string) (steps.Agent, bool) {
 
 // Body returns the entry's text after its heading, with line feeds.
 func (e *Entry) Body() string {
-	return strings.TrimRight(strings.ReplaceAll(e.text[e.body:e.extent], "\r\n", "\n"), "\n") + "\n"
+	return withFeeds(e.text[e.body:e.extent]) + "\n"
 }
 
 // Time returns the time in the heading, if it has one.
@@ -85,7 +91,7 @@ func (e *Entry) digest(heading string) Digest {
 	fmt.Fprintln(hash, heading)
 	for _, f := range e.fields {
 		if !f.Name.recordsOutcome() {
-			fmt.Fprintln(hash, strings.TrimRight(strings.ReplaceAll(e.text[f.start:f.end], "\r\n", "\n"), "\n"))
+			fmt.Fprintln(hash, withFeeds(e.text[f.start:f.end]))
 		}
 	}
 	return Digest(hex.EncodeToString(hash.Sum(nil)[:6]))
@@ -107,9 +113,13 @@ func (e *Entry) interpret() {
 	if len(e.Route) == 0 {
 		e.fail(max(seen[AgentTo], e.Line), "missing field: Agent To names nobody", "add - **Agent To**: Name (host/OS)")
 	}
+	if e.ID == "" {
+		e.fail(e.Line, "the heading is empty", "write a date and a title")
+	}
+	recipients := e.Recipients()
 	for _, f := range e.fields {
 		if f.Name.recordsOutcome() {
-			e.Outcomes = append(e.Outcomes, readOutcome(f, e.Recipients()))
+			e.Outcomes = append(e.Outcomes, readOutcome(f, recipients))
 		}
 	}
 }
@@ -120,16 +130,30 @@ func (e *Entry) interpretField(f Field) {
 		e.From, _ = ParseAgent(plain(f.Value))
 	case AgentTo:
 		route, err := ParseRoute(f.Value)
-		if e.Route = append(e.Route, route...); err != nil {
+		if e.Route == nil {
+			e.Route = route
+		} else {
+			e.addStrays(slices.Concat(route...))
+		}
+		if err != nil {
 			e.fail(f.Line, "Agent To: "+err.Error(), "write Name (host/OS), with commas between those who work at once and → between stages")
 		}
 	case Timeout:
 		var ok bool
 		if e.Timeout, ok = ParseDuration(plain(f.Value)); !ok && plain(f.Value) != "" {
-			e.fail(f.Line, fmt.Sprintf("Timeout: %q is not a length of time", plain(f.Value)), "write it with a unit, such as 90s, 30m or 2h")
+			e.fail(f.Line, fmt.Sprintf("Timeout: %.80q is not a length of time", plain(f.Value)), "write it with a unit, such as 90s, 30m or 2h")
 		}
 	case Gate:
 		// Agents also use this label to report their own gate, so any other text is only a remark.
 		e.GateAfter = strings.HasPrefix(strings.ToLower(plain(f.Value)), "after")
+	}
+}
+
+// addStrays adds those whom a second Agent To names, so that they too learn that the entry is broken.
+func (e *Entry) addStrays(agents []steps.Agent) {
+	for _, agent := range agents {
+		if _, named := e.Recipient(agent.Name); !named && len(e.Route[0]) < maxRecipients {
+			e.Route[0] = append(e.Route[0], agent)
+		}
 	}
 }

@@ -20,7 +20,8 @@ type File struct {
 	// Warnings are about text outside any entry.
 	Warnings []Problem
 
-	eol string
+	text string // Source, with line feeds for carriage returns that end a line alone
+	eol  string
 }
 
 // Problem is something wrong at a line of the file.
@@ -49,7 +50,8 @@ func Parse(name string, source []byte) (*File, error) {
 	if line := doc.conflictMarker(); line > 0 {
 		return nil, fault.RejectAt(name, line, "a conflict marker", "resolve the conflict, keeping both sides' entries and outcomes, then commit and push")
 	}
-	file := &File{Name: name, Source: source, eol: doc.eol, Entries: doc.entries(), Warnings: doc.warnings}
+	file := &File{Name: name, Source: source, Entries: doc.entries(), text: doc.text, eol: doc.eol}
+	file.Warnings = doc.warnings
 	file.markDuplicates()
 	return file, nil
 }

@@ -120,7 +120,7 @@ func readOutcome(f Field, recipients []steps.Agent) *Outcome {
 	o := &Outcome{Field: f}
 	first, rest, _ := strings.Cut(strings.TrimSpace(f.Value), "\n")
 	o.readLines(rest)
-	first = plain(first)
+	first = plain(first[len(listMarker.FindString(first)):])
 	open := stillOpen.MatchString(plain(f.Value))
 	if m := outcomeStart.FindStringSubmatch(first); m != nil && (!open || f.Name == OutcomeField) {
 		o.State = State(strings.ReplaceAll(strings.ToLower(m[1]), " ", "-"))
@@ -148,9 +148,9 @@ func (o *Outcome) readLines(text string) {
 // signer returns the recipient that text starts with. A runner's outcome may also name a former recipient.
 func signer(text string, recipients []steps.Agent, byRunner bool) steps.Agent {
 	written, _ := ParseAgent(strings.TrimSpace(text))
-	best := ""
+	best, lower := "", strings.ToLower(text[:min(len(text), 1000)])
 	for _, r := range recipients {
-		rest, ok := strings.CutPrefix(strings.ToLower(text), strings.ToLower(r.Name))
+		rest, ok := strings.CutPrefix(lower, strings.ToLower(r.Name))
 		if ok && len(r.Name) > len(best) && (strings.EqualFold(written.Name, r.Name) || !byRunner && strings.IndexAny(rest+" ", " .:;!") == 0) {
 			best = r.Name
 		}

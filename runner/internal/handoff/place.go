@@ -1,9 +1,14 @@
 package handoff
 
 import (
+	"cmp"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 )
+
+var saysNewestFirst = regexp.MustCompile(`(?i)\b(new|newest|latest|recent)\b[^.,;\n]{0,30}\b(first|top)\b|reverse.chronolog|\bprepend`)
 
 // Level returns the heading level of the file's entries.
 func (f *File) Level() int {
@@ -29,8 +34,7 @@ func (f *File) newestFirst() bool {
 	if votes != 0 {
 		return votes > 0
 	}
-	preamble := strings.ToLower(string(f.Source[:f.Entries[0].start]))
-	return strings.Contains(preamble, "newest first") || strings.Contains(preamble, "newest entries first") || strings.Contains(preamble, "at the top")
+	return saysNewestFirst.MatchString(f.text[:f.Entries[0].start])
 }
 
 // Add puts a new entry, given with line feeds, where the file keeps its newest.
@@ -46,32 +50,42 @@ func (ed *Edit) Add(entry string) {
 	default:
 		at = f.Entries[len(f.Entries)-1].extent
 	}
-	before, after := string(f.Source[max(at-4, 0):at]), f.Source[at:]
-	for at > len(byteOrderMark) && !strings.HasSuffix(before, f.eol+f.eol) {
-		before, text = before+f.eol, f.eol+text
+	if at > 0 && f.text[:at] != byteOrderMark {
+		text = strings.Repeat(f.eol, max(2-f.feedsBefore(at), 0)) + text
 	}
-	if len(after) > 0 && after[0] != '\n' && after[0] != '\r' {
+	if at < len(f.text) && f.text[at] != '\n' && f.text[at] != '\r' {
 		text += f.eol
 	}
 	ed.splices = append(ed.splices, splice{at, at, text})
 }
 
+// feedsBefore counts the line ends in the white space before an offset.
+func (f *File) feedsBefore(at int) int {
+	return strings.Count(f.text[len(strings.TrimRight(f.text[:at], " \t\r\n")):at], "\n")
+}
+
 // Remove takes entries out, each with the remarks that follow it, and returns their text in the file's order.
 func (ed *Edit) Remove(entries []*Entry) string {
-	source, eol := ed.file.Source, ed.file.eol
 	var texts []string
-	for _, e := range entries {
-		texts = append(texts, strings.TrimRight(string(source[e.start:e.extent]), "\r\n")+eol)
-		cut := splice{start: e.start, end: len(source) - len(strings.TrimLeft(e.text[e.extent:], "\r\n"))}
-		if last := len(ed.splices) - 1; last >= 0 && ed.splices[last].end == cut.start {
-			cut.start, ed.splices = ed.splices[last].start, ed.splices[:last]
-		}
-		// The file must not be left with a blank line at its end.
-		for cut.end == len(source) && strings.HasSuffix(string(source[max(cut.start-4, 0):cut.start]), eol+eol) {
-			cut.start -= len(eol)
-		}
-		ed.splices = append(ed.splices, cut)
+	for _, e := range slices.SortedFunc(slices.Values(entries), func(a, b *Entry) int { return cmp.Compare(a.start, b.start) }) {
+		texts = append(texts, strings.TrimRight(string(ed.file.Source[e.start:e.extent]), "\r\n")+ed.file.eol)
+		ed.cut(e.start, e.extent)
+		ed.removed[e] = true
 	}
 	ed.entries -= len(entries)
-	return strings.Join(texts, eol)
+	return strings.Join(texts, ed.file.eol)
+}
+
+// cut deletes whole lines, with the blank lines after them or, at the end of the file, before them.
+func (ed *Edit) cut(start, end int) {
+	text := ed.file.text
+	end = len(text) - len(strings.TrimLeft(text[end:], "\r\n"))
+	if last := len(ed.splices) - 1; last >= 0 && ed.splices[last].end == start && ed.splices[last].text == "" {
+		start, ed.splices = ed.splices[last].start, ed.splices[:last]
+	}
+	if end == len(text) {
+		kept := len(strings.TrimRight(text[:start], "\r\n"))
+		start = kept + strings.IndexByte(text[kept:start], '\n') + 1
+	}
+	ed.splices = append(ed.splices, splice{start: start, end: end})
 }

@@ -10,22 +10,28 @@ import (
 	"agent-runner/steps"
 )
 
+// maxRecipients bounds a route, since each outcome is matched against all of it.
+const maxRecipients = 100
+
 var (
 	// A parenthesis is matched too, so that separators inside it are passed over.
-	routeToken = regexp.MustCompile(`(?i)\([^()]*\)|(-{1,2}>|=>|[–—]>|[→⇒⟶➜➔]|-&gt;|,? then\b)|([,;&+\n]|\band\b)`)
-	agentShape = regexp.MustCompile(`^@?([^()@/]*?)\s*(?:\(([^()]*)\)([^()]*)|(?:@|/|\bon\b|\s[–—-]\s)([^()]*))?$`)
+	routeToken = regexp.MustCompile(`(?i)\((?:[^()]|\([^()]*\))*\)|(-{1,2}>|=>|[–—\s]>|[→⇒⟶➜➔➡]\x{fe0f}?|-&gt;|,? then\b)|([,;&+\n]|\band\b)`)
+	agentShape = regexp.MustCompile(`^@?([^()@/]*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)([^()]*)|(?:@|/|\bon\b|\s[–—-]\s)([^()]*))?$`)
 	validName  = regexp.MustCompile(`^[\pL\pN]([\pL\pN\pM .'-]|_[\pL\pN]){0,63}$`)
-	hostShape  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
+	hostShape  = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9.-]|[A-Za-z0-9]?_[A-Za-z0-9])*$`)
 )
 
 // ValidName reports whether name can stand in an entry and an outcome as it is.
-func ValidName(name string) bool { return validName.MatchString(name) }
+func ValidName(name string) bool {
+	route, err := ParseRoute(name)
+	return err == nil && len(route) == 1 && route[0][0].Name == name
+}
 
 // ParseRoute reads the value of Agent To. Along with an error it returns whoever it could make out,
 // so that they can be told.
 func ParseRoute(value string) ([][]steps.Agent, error) {
 	var lines []string
-	for line := range strings.Lines(htmlComment.ReplaceAllString(value, "")) {
+	for line := range strings.Lines(unsaid.ReplaceAllString(value, " ")) {
 		marker := listMarker.FindString(line)
 		if isDigitMarker(marker) {
 			lines = append(lines, "→")
@@ -56,6 +62,10 @@ func (r *routeReader) add(text string) {
 	if text = strings.TrimSpace(text); text == "" {
 		return
 	}
+	if len(r.named) == maxRecipients {
+		r.err = cmp.Or(r.err, fmt.Errorf("more than the limit of %d recipients", maxRecipients))
+		return
+	}
 	agent, err := ParseAgent(text)
 	key := strings.ToLower(agent.Name)
 	if r.named[key] {
@@ -77,12 +87,12 @@ func (r *routeReader) add(text string) {
 // ParseAgent reads "Name (host/OS)", in which host and OS are optional.
 func ParseAgent(text string) (steps.Agent, error) {
 	m := agentShape.FindStringSubmatch(strings.TrimRight(text, ". "))
-	if m == nil || !ValidName(m[1]) {
+	if m == nil || !validName.MatchString(m[1]) {
 		name, _, _ := strings.Cut(text, "(")
-		if name = strings.TrimSpace(name); !ValidName(name) {
+		if name = strings.TrimSpace(name); !validName.MatchString(name) {
 			name = ""
 		}
-		return steps.Agent{Name: name}, fmt.Errorf("cannot read %q as a name", text)
+		return steps.Agent{Name: name}, fmt.Errorf("cannot read %.80q as a name", text)
 	}
 	agent := steps.Agent{Name: m[1]}
 	parts := strings.FieldsFunc(m[2]+m[4], func(r rune) bool { return strings.ContainsRune("/,;|–—", r) })
@@ -107,7 +117,7 @@ func namesOS(parts []string) bool {
 // FormatAgent writes an agent as ParseAgent reads it.
 func FormatAgent(agent steps.Agent) string {
 	place := agent.OS.Name()
-	if hostShape.MatchString(agent.Host) {
+	if len(agent.Host) <= 253 && hostShape.MatchString(agent.Host) {
 		place = strings.TrimSuffix(agent.Host+"/"+place, "/")
 	}
 	if place == "" {

@@ -1,16 +1,16 @@
 package handoff
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 )
 
 var (
-	stepHeading  = regexp.MustCompile(`(?i)^\W*(step\b|\d{1,3}[.):])`)
-	stepSequel   = regexp.MustCompile(`(?i)^\W*(expect|should|step \d|then\b|→|->|\|)|^\s*\|`)
-	firstOfAList = regexp.MustCompile(`^\s*[01][.)]`)
-	endsInColon  = regexp.MustCompile(`:\W{0,2}\s*$`)
+	stepHeading    = regexp.MustCompile(`(?i)^\W*(step\b|\d{1,3}[.):])`)
+	templateTitle  = regexp.MustCompile(`(?i)\bYYYY\b|^\W*[<\[{][\w -]*(date|time)[\w -]*[>\]}]`)
+	namesRecipient = regexp.MustCompile(`(?i)^\W*agent[ _-]?to\b[^:|]*[:|]`)
 )
 
 // entries groups the blocks under headings into entries.
@@ -20,47 +20,58 @@ func (d *layout) entries() []*Entry {
 		if d.blocks[i].kind != headingBlock {
 			continue
 		}
-		s := section{doc: d, heading: d.blocks[i], indent: -1}
-		end := s.read(d.blocks[i+1:])
-		if entry := s.entry(); entry != nil {
-			i += end
-			entry.extent = d.starts[d.blocks[i].last+1]
-			entries = append(entries, entry)
+		s := section{doc: d, heading: d.blocks[i], dated: isDated(d.blocks[i].title), named: map[FieldName]bool{}}
+		body := d.blocks[i+1:]
+		body = body[:s.read(body)]
+		if s.isEntry() {
+			entries = append(entries, s.entry(body))
+			i += len(body)
 		}
 	}
+	d.warnOfStrays(entries)
 	return entries
 }
 
-// section collects the fields under one heading.
-type section struct {
-	doc     *layout
-	heading block
-	fields  []Field
-	tail    block // the block in which the last field ends
-	indent  int   // of the first field
-	open    bool  // the last field may take more blocks
-	aside   bool  // under a subheading that is no field, where only outcomes count
-}
-
-// read takes blocks until the section ends, and returns how many it took.
-func (s *section) read(blocks []block) int {
-	for i, b := range blocks {
-		if b.kind != headingBlock {
-			s.take(b)
-			continue
-		}
-		if b.level <= s.heading.level || s.doc.addressed(blocks[i+1:]) && (!s.introduces(b) || s.has(AgentTo)) {
-			return i
-		}
-		s.subheading(b, s.doc.addressed(blocks[i+1:]))
+// warnOfStrays notes the first recipient who is named outside any entry's Agent To, and so would wait in vain.
+func (d *layout) warnOfStrays(entries []*Entry) {
+	read := map[int]bool{}
+	for _, e := range entries {
+		field, _ := e.Field(AgentTo)
+		read[field.first] = true
 	}
-	return len(blocks)
+	heading := ""
+	for _, b := range d.blocks {
+		if b.kind == headingBlock {
+			heading = b.title
+		}
+		for line := range d.ownLines(b) {
+			if !read[line] && namesRecipient.MatchString(d.line(line)) && (isDated(heading) || heading == "") {
+				d.warn(line, "this Agent To is not read as the start of an entry", "write - **Agent To**: NAME once, under a heading such as ### DATE - TITLE")
+				return
+			}
+		}
+	}
 }
 
-// introduces reports whether b is a mere subheading, such as "Details", of a dated heading.
-func (s *section) introduces(b block) bool {
-	_, dated := headingTime(s.heading.title)
-	return dated && slices.Contains([]string{"details", "metadata", "handoff"}, strings.ToLower(b.title))
+// ownLines yields the lines of a block at which its own text, rather than nested text, may start.
+func (d *layout) ownLines(b block) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := b.first; i <= b.last && b.kind != headingBlock && (i == b.first || b.kind == paragraphBlock); i++ {
+			if d.kinds[i] == proseLine && !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+// addresses reports whether a block names a sender or recipient.
+func (d *layout) addresses(b block) bool {
+	for line := range d.ownLines(b) {
+		if l, _ := readLabel(d.line(line)); l.name.isAddress() {
+			return true
+		}
+	}
+	return false
 }
 
 // addressed reports whether a sender or recipient is named before the next heading.
@@ -69,171 +80,96 @@ func (d *layout) addressed(blocks []block) bool {
 		if b.kind == headingBlock {
 			break
 		}
-		if l, ok := readLabel(d.line(b.first)); ok && d.kinds[b.first] == proseLine && (l.name == AgentTo || l.name == AgentFrom) {
+		if d.addresses(b) {
 			return true
 		}
 	}
 	return false
 }
 
-func (s *section) has(name FieldName) bool {
-	return slices.ContainsFunc(s.fields, func(f Field) bool { return f.Name == name })
+// section collects the fields under one heading.
+type section struct {
+	doc     *layout
+	heading block
+	dated   bool
+	fields  []Field
+	named   map[FieldName]bool
+	tail    block // the block in which the last field ends
+	open    bool  // the last field may take more blocks
+	apart   bool  // other blocks have come since the last field ended
+	aside   bool  // under a subheading that is no field, where only outcomes count
+	ruled   bool  // below a rule, where only known fields count
 }
 
-func (s *section) current() *Field { return &s.fields[len(s.fields)-1] }
+// read takes blocks until the section ends, and returns how many it took.
+func (s *section) read(blocks []block) int {
+	for i, b := range blocks {
+		if b.kind != headingBlock {
+			s.take(b)
+		} else if b.level <= s.heading.level || !s.subheading(b, s.doc.addressed(blocks[i+1:])) {
+			return i
+		}
+	}
+	return len(blocks)
+}
 
-func (s *section) subheading(b block, holdsFields bool) {
-	name := knownField(b.title)
+// subheading takes a deeper heading, unless it starts something of its own.
+func (s *section) subheading(b block, addressed bool) bool {
+	l := headingLabel(s.doc.line(b.first), b.title)
+	introduces := s.dated && !s.named[AgentTo] && slices.Contains([]string{"details", "metadata", "handoff"}, strings.ToLower(b.title))
 	switch {
-	case name != "":
-		line := s.doc.line(b.first)
-		from := max(strings.Index(line, b.title), 0)
-		s.fields = append(s.fields, Field{Name: name, first: b.first, last: b.last, level: b.level, loose: true, label: label{from: from, to: min(from+len(b.title), len(line))}})
-		s.tail, s.open, s.aside = b, true, false
-	case s.open && s.current().Name == Steps && (s.current().level > 0 && b.level > s.current().level || stepHeading.MatchString(b.title)):
+	case addressed && !introduces && (s.named[AgentTo] || !s.dated || l.name == ""):
+		return false
+	case l.name != "":
+		s.start(b, b.first, l)
+		s.aside = false
+	case s.headsSteps(b):
 		s.extend(b)
+		s.current().divided = true
+	case !s.isEntry() && !introduces && (!s.dated || isDated(b.title)):
+		return false // a mere title over entries
 	default:
-		s.open, s.aside = false, !holdsFields
+		s.open, s.aside = false, !introduces
 	}
+	return true
 }
 
-// take gives a block's lines to the fields that start in it, or to the field before it.
-func (s *section) take(b block) {
-	continues := s.open && s.continues(b)
-	owned := continues
-	if continues {
-		s.extend(b)
-	}
-	inComment := false
-	for i := b.first; i <= b.last; i++ {
-		if s.doc.kinds[i] != proseLine {
-			continue
-		}
-		if l, ok := s.labelAt(b, i, continues); ok && !inComment {
-			if owned {
-				s.current().last = max(i-1, s.current().first)
-			}
-			s.start(b, i, l)
-			owned = true
-		}
-		inComment = commentOpenAfter(s.doc.line(i), inComment)
-	}
-	if !owned && s.open && b.kind == bulletBlock && s.tail.kind == bulletBlock {
-		s.start(b, b.first, label{marker: listMarker.FindString(s.doc.line(b.first))}) // a remark among the fields
-		owned = true
-	}
-	// A paragraph between loose steps is kept if more steps follow it.
-	s.open = owned || s.open && s.current().loose && b.kind != ruleBlock
-}
-
-var codeSpan = regexp.MustCompile("`+[^`]*`+")
-
-func commentOpenAfter(line string, open bool) bool {
-	if !open && !strings.Contains(line, "<!--") {
+// headsSteps reports whether a subheading divides the Steps field.
+func (s *section) headsSteps(b block) bool {
+	if !s.open || !s.inSteps() {
 		return false
 	}
-	line = codeSpan.ReplaceAllString(line, "")
-	opens, closes := strings.LastIndex(line, "<!--"), strings.LastIndex(line, "-->")
-	return opens > closes || open && closes < 0
-}
-
-func (s *section) start(b block, line int, l label) {
-	if s.indent < 0 {
-		s.indent = indentation(s.doc.line(line))
-	}
-	s.fields = append(s.fields, Field{Name: l.name, first: line, last: b.last, label: l, loose: b.kind == paragraphBlock})
-	s.tail = b
-}
-
-func (s *section) extend(b block) {
-	s.current().last, s.current().loose, s.tail = b.last, true, b
-}
-
-// labelAt returns the label of a field that starts at a line of b.
-func (s *section) labelAt(b block, line int, continues bool) (label, bool) {
-	text := s.doc.line(line)
-	if line != b.first && indentation(text) > max(s.indent, indentation(s.doc.line(b.first)))+1 && !s.misplacedAddress(text) {
-		return label{}, false
-	}
-	l, ok := readLabel(text)
-	switch {
-	case !ok, s.aside && !l.name.recordsOutcome():
-		return label{}, false
-	case l.name == "" && (continues && b.kind != paragraphBlock || s.inSteps() && stepSequel.MatchString(text)):
-		return label{}, false // a labelled step, or its expected output
-	case continues && b.kind == numberBlock && line == b.first:
-		return label{}, false // a step such as "1. **Status**: `git status`"
-	}
-	return l, true
-}
-
-func isDigitMarker(marker string) bool { return strings.ContainsAny(marker, "0123456789") }
-
-// misplacedAddress allows for an Agent To line that was indented under Agent From.
-func (s *section) misplacedAddress(text string) bool {
-	if len(s.fields) == 0 || s.current().Name != AgentFrom {
-		return false
-	}
-	l, _ := readLabel(text)
-	return l.name == AgentTo
-}
-
-func (s *section) inSteps() bool { return len(s.fields) > 0 && s.current().Name == Steps }
-
-// continues reports whether b goes on with the last field's value, though it is not indented under it.
-func (s *section) continues(b block) bool {
 	f := s.current()
-	text, before := s.doc.line(b.first), s.doc.line(f.last)
-	empty := f.first == f.last && (f.level > 0 || strings.TrimSpace(s.doc.line(f.first)[f.label.valueStart:]) == "")
-	introduced := empty || endsInColon.MatchString(before)
-	switch b.kind {
-	case bulletBlock:
-		_, labelled := readLabel(text)
-		if labelled && f.label.marker != "" {
-			return false
-		}
-		return f.loose || empty
-	case numberBlock:
-		if _, labelled := readLabel(text); labelled && isDigitMarker(f.label.marker) {
-			return false
-		}
-		return f.loose || introduced || b.first == f.last+1 || f.Name == Steps && !firstOfAList.MatchString(text)
-	case codeBlock:
-		return f.loose || introduced || b.first == f.last+1
-	case paragraphBlock:
-		_, labelled := readLabel(text)
-		return empty && !labelled || f.Name == Steps && stepSequel.MatchString(text)
+	if f.level > 0 && b.level > f.level || stepHeading.MatchString(b.title) {
+		return true
 	}
-	return false
+	return f.level == 0 && (f.divided || s.awaitsValue())
 }
 
-// entry returns the section as an entry, or nil if it is other Markdown.
-func (s *section) entry() *Entry {
-	if _, dated := headingTime(s.heading.title); !s.has(AgentTo) && !s.has(AgentFrom) && (!dated || !s.has(Steps)) {
-		return nil
+func (s *section) isEntry() bool {
+	if !s.dated && templateTitle.MatchString(s.heading.title) {
+		return false
 	}
-	for i := range s.fields {
-		s.doc.fill(&s.fields[i])
-	}
-	e := &Entry{ID: s.heading.title, Line: s.heading.first + 1, fields: s.fields, level: s.heading.level, text: s.doc.text}
-	e.start, e.body, e.end = s.doc.starts[s.heading.first], s.doc.starts[s.heading.last+1], s.current().end
-	e.seam = s.seam()
+	return s.named[AgentTo] || s.named[AgentFrom] || s.dated && s.named[Steps]
+}
+
+func (s *section) entry(body []block) *Entry {
+	d := s.doc
+	e := &Entry{ID: s.heading.title, Line: s.heading.first + 1, fields: s.finishedFields(), level: s.heading.level, text: d.text}
+	last := e.fields[len(e.fields)-1]
+	e.start, e.body, e.end = d.starts[s.heading.first], d.starts[s.heading.last+1], last.end
+	e.extent = d.starts[withoutFooter(body, last.last)+1]
+	e.seam = d.seam(s.tail, last.last)
 	e.interpret()
 	return e
 }
 
-// seam says how another field joins the entry's end, so that prettier would leave it as it is.
-func (s *section) seam() seam {
-	last := s.current().last
-	if s.tail.kind != bulletBlock {
-		return seam{marker: "- ", gapBefore: true, gapAfter: last+1 < len(s.doc.kinds) && !s.doc.blank(last+1)}
+// withoutFooter returns a section's last line, but for any text below a rule that follows the fields.
+func withoutFooter(body []block, fieldsEnd int) int {
+	for i, b := range body[:len(body)-1] {
+		if b.kind == ruleBlock && b.first > fieldsEnd {
+			return body[i-1].last
+		}
 	}
-	joint := seam{marker: listMarker.FindString(s.doc.line(s.tail.first))}
-	if !strings.HasSuffix(joint.marker, " ") || len(joint.marker)-indentation(joint.marker) > 5 {
-		joint.marker = strings.TrimRight(joint.marker, " \t") + " "
-	}
-	for i := s.tail.first; i <= last; i++ {
-		joint.gapBefore = joint.gapBefore || s.doc.blank(i)
-	}
-	return joint
+	return body[len(body)-1].last
 }

@@ -33,15 +33,15 @@ func Compare(sent, here *handoff.Baseline) string {
 	for _, count := range []struct {
 		noun       string
 		sent, here *int
-	}{{"tests", sent.Tests, here.Tests}, {"crates", sent.Crates, here.Crates}} {
+	}{{"test", sent.Tests, here.Tests}, {"crate", sent.Crates, here.Crates}} {
 		switch {
 		case count.sent == nil || count.here == nil:
 		case *count.here < *count.sent:
-			parts = append(parts, fmt.Sprintf("%d fewer %s (%d here, %d sent)", *count.sent-*count.here, count.noun, *count.here, *count.sent))
+			parts = append(parts, fmt.Sprintf("%s (%d here, %d sent)", Count(*count.sent-*count.here, "fewer "+count.noun), *count.here, *count.sent))
 		case *count.here > *count.sent:
-			parts = append(parts, fmt.Sprintf("%d more %s (%d here, %d sent)", *count.here-*count.sent, count.noun, *count.here, *count.sent))
+			parts = append(parts, fmt.Sprintf("%s (%d here, %d sent)", Count(*count.here-*count.sent, "more "+count.noun), *count.here, *count.sent))
 		default:
-			parts = append(parts, "the same number of "+count.noun)
+			parts = append(parts, "the same number of "+count.noun+"s")
 		}
 	}
 	return strings.Join(parts, ", ")
@@ -106,7 +106,7 @@ func List(names []string) string {
 func Count(n int, noun string) string {
 	switch {
 	case n == 1:
-	case strings.HasSuffix(noun, "y"):
+	case strings.HasSuffix(noun, "ry"):
 		noun = strings.TrimSuffix(noun, "y") + "ies"
 	default:
 		noun += "s"

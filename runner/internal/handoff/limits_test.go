@@ -1,0 +1,109 @@
+package handoff
+
+import (
+	"fmt"
+	"runtime"
+	"strings"
+	"testing"
+)
+
+func history(entries int) []byte {
+	var all strings.Builder
+	for i := range entries {
+		all.WriteString(strings.Replace(simple, "Validate", fmt.Sprint("Work ", i), 1) + claimText + "\n")
+	}
+	return []byte(all.String())
+}
+
+func allocated(source []byte) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, _ = Parse("f.md", source)
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
+func TestMemoryGrowsInProportion(t *testing.T) {
+	if few, many := allocated(history(1000)), allocated(history(10000)); many > 15*few {
+		t.Errorf("%d bytes for 1,000 entries, and %d for 10,000", few, many)
+	}
+}
+
+func BenchmarkParse(b *testing.B) {
+	for _, entries := range []int{1000, 10000} {
+		b.Run(fmt.Sprint(entries), func(b *testing.B) {
+			source := history(entries)
+			b.SetBytes(int64(len(source)))
+			b.ReportAllocs()
+			for b.Loop() {
+				parse(b, string(source))
+			}
+		})
+	}
+}
+
+// Each of these would outlast the test's timeout if its time grew with the square of its size.
+func TestHostileInput(t *testing.T) {
+	const n = 30_000
+	repeat := strings.Repeat
+	for name, text := range map[string]string{
+		"quotes":      repeat(">", 10*n) + " x\n",
+		"lists":       repeat("- ", 10*n) + "x\n",
+		"deep blanks": repeat("- ", 90) + "x" + repeat("\n", 10*n),
+		"backticks":   "- **Context**: <!-- " + repeat("`` ` ", n) + "\n",
+		"comments":    repeat("- a <!--\n", n),
+		"spaces":      "- **Context**:\n" + repeat(" ", 10*n) + "a\n" + repeat(" ", 10*n) + "b\n",
+		"outcomes":    repeat("- **Outcome**: passed, Claude\n", n/3),
+		"recipients":  repeat("- **Agent To**: A, B\n", n/3),
+		"headings":    repeat("#### Notes\n", n),
+		"labels":      "\n" + repeat("**a**: b\n", n),
+		"parentheses": "- **Agent From**: " + repeat("(a(", n) + "\n",
+	} {
+		if file := parse(t, simple+text); len(file.Entries) != 1 || len(file.Entries[0].Hops()) == 0 {
+			t.Errorf("%s: %d entries", name, len(file.Entries))
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, respell := range spellings {
+		f.Add(respell(simple + claimText))
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		file, err := Parse("f.md", []byte(text))
+		if err != nil {
+			return
+		}
+		for _, e := range file.Entries {
+			_, _, _, _ = e.Body(), e.Hops(), e.Paths(ContextFiles), e.Baseline()
+			ed := file.Edit()
+			ed.Append(e, OutcomeField, outcomeBlock(Passed, "Codex", "f0"))
+			if next, err := ed.Apply(); err == nil {
+				if _, ok := inserted(text, string(next.Source)); !ok {
+					t.Errorf("got %q", next.Source)
+				}
+			}
+			ed = file.Edit()
+			moved := ed.Remove([]*Entry{e})
+			if next, err := ed.Apply(); err == nil && len(withoutSpace(string(next.Source))+withoutSpace(moved)) != len(withoutSpace(text)) {
+				t.Errorf("moved %q, left %q", moved, next.Source)
+			}
+		}
+	})
+}
+
+var withoutSpace = strings.NewReplacer("\r", "", "\n", "").Replace
+
+func FuzzRoute(f *testing.F) {
+	f.Add("Claude (domedog/Ubuntu 24.04), ann → Codex@osa")
+	f.Fuzz(func(t *testing.T, text string) {
+		route, err := ParseRoute(text)
+		if err != nil {
+			return
+		}
+		again, err := ParseRoute(FormatRoute(route))
+		if err != nil || FormatRoute(again) != FormatRoute(route) {
+			t.Errorf("%s reads back as %s, %v", FormatRoute(route), FormatRoute(again), err)
+		}
+	})
+}
