@@ -16,7 +16,7 @@ import (
 
 var (
 	// verdictWords are the expectations that are not about the output's text.
-	verdictWords  = regexp.MustCompile(`(?i)^(exits?( code| status)? \d+|fails|non-zero( exit)?|no output|(at least )?\d+ tests? pass(es|ed)?)$`)
+	verdictWords  = regexp.MustCompile(`(?i)^(exits?( code| status)? \d+|fails|non-zero( exit)?|no output|(at least )?\d+ tests? pass(es|ed)?|at least \d+ tests?)$`)
 	startsAsProse = regexp.MustCompile(`^\pL`)
 	trailingSpace = regexp.MustCompile(`[ \t]$`)
 )

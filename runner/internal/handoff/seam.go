@@ -24,7 +24,7 @@ func (d *layout) seam(tail block, last int) seam {
 	if marker == bullet || width(marker)-width(bullet) > 4 || width(marker) > maxMarker {
 		marker = bullet + " "
 	}
-	return seam{marker: marker, gapBefore: d.isAiry(tail.first, last)}
+	return seam{marker: marker, gapBefore: d.isSpread(tail.first, last, width(marker)) || tail.first == last && d.isSetOff(last)}
 }
 
 // listIndent returns how far a new list must be indented to leave the text from a line on outside it.
@@ -37,12 +37,24 @@ func (d *layout) listIndent(from int) int {
 	return 0
 }
 
-// isAiry reports whether a list item has blank lines in it, or is one line of a list that has them between its items.
-func (d *layout) isAiry(first, last int) bool {
-	for i := first; i <= last; i++ {
-		if d.blank(i) && d.kinds[i] != codeLine {
+// isSpread reports whether a blank line parts the blocks of a list item whose text starts at a column.
+// One within a fence or a nested list does not count.
+func (d *layout) isSpread(first, last, column int) bool {
+	list := "" // the kind of nested list that is open, by the end of its marker
+	for i := first + 1; i <= last; i++ {
+		if d.blank(i) || d.kinds[i] == codeLine || indentation(d.line(i)) > column+1 {
+			continue
+		}
+		kind := strings.TrimSpace(strings.TrimLeft(listMarker.FindString(d.line(i)), " \t0123456789"))
+		if d.blank(i-1) && d.kinds[i-1] != codeLine && (kind == "" || kind != list) {
 			return true
 		}
+		list = kind
 	}
-	return first == last && first > 1 && d.blank(first-1) && listMarker.MatchString(d.line(first-2)) && indentation(d.line(first-2)) == indentation(d.line(first))
+	return false
+}
+
+// isSetOff reports whether a blank line parts a list item from one line like it.
+func (d *layout) isSetOff(line int) bool {
+	return line > 1 && d.blank(line-1) && markerOf(d.line(line-2)) == markerOf(d.line(line))
 }
