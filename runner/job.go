@@ -31,6 +31,9 @@ type job struct {
 	stepTimeout time.Duration
 	recovered   bool
 
+	// earlier are the commands of the current step that have ended, and may have left children.
+	earlier []shell.Process
+
 	shell  *shell.Session
 	ledger release.Ledger
 	log    *logs.Log

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"strings"
 
 	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/fault"
@@ -103,33 +101,6 @@ func (j *job) follow(ctx context.Context, commit git.Hash) {
 		return
 	}
 	j.head, j.Commits.Local = commit, commit
-}
-
-var notInRefName = regexp.MustCompile(`[^a-z0-9]+`)
-
-func (j *job) giveUp(trouble string) error {
-	j.Commits.Trouble = trouble
-	j.Commits.Aside = "agent-runner/" + strings.TrimLeft(notInRefName.ReplaceAllString(strings.ToLower(j.Report.By.Name), "-")+"-", "-") + string(j.ID())
-	return j.save()
-}
-
-// setAside keeps the commits on a side branch, here and on the remote, and leaves the checkout fit for the next entry.
-func (j *job) setAside(ctx context.Context) error {
-	c := &j.Commits
-	if err := j.checkout.SetRef(ctx, "refs/heads/"+c.Aside, c.Head); err != nil {
-		return err
-	}
-	where := "pushed to the side branch " + c.Aside
-	pushed, err := j.remote.Push(ctx, c.Aside, "", c.Head)
-	switch {
-	case err != nil && (errors.Is(err, remote.ErrUnconfirmed) || fault.Of(err).Cause != "refused"):
-		return err
-	case err != nil || !pushed.Landed:
-		where = "only on this host, in the branch " + c.Aside + ", which the remote did not accept"
-	}
-	j.Report.Note("Commits", fmt.Sprintf("%s, %s, since %s", c.Head.Short(), where, c.Trouble))
-	j.follow(ctx, j.tip)
-	return nil
 }
 
 // gateCommit gates a commit after the steps, unless that code has passed already. It returns why it is not green, or "".

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 
-	"agent-runner/platform"
 	"agent-runner/runner/internal/config"
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
@@ -127,11 +126,7 @@ func (s *session) lintEntry(roster []steps.Agent, name string, e *handoff.Entry)
 	shown := max(slices.IndexFunc(hops, func(h handoff.Hop) bool { return h.State.Open() }), 0)
 	var plan steps.Plan
 	for i, hop := range hops {
-		os, setting := s.project.Complete(hop.Agent).OS, *s
-		if os == "" { // whoever this is may run anything
-			os, setting.project.Commands, setting.project.ISO.OS = platform.Current(), platform.Commands{}, ""
-		}
-		read := setting.plan(roster, e, hop.Agent, os)
+		read := s.plan(roster, e, hop.Agent, s.project.Complete(hop.Agent).OS)
 		for _, p := range read.Refusals {
 			l.put(lintFinding{Finding{fmt.Sprintf("%s:%d", name, p.Line), Problem, problemText(p), p.Hint}, true})
 		}
@@ -151,12 +146,15 @@ var (
 )
 
 func (s *session) lintFields(l *linter, e *handoff.Entry) {
-	for name, severity := range map[handoff.FieldName]Severity{handoff.AgentFrom: Problem, handoff.FocusArea: Problem, handoff.Context: Problem, handoff.Steps: Warning} {
+	for _, name := range []handoff.FieldName{handoff.AgentFrom, handoff.FocusArea, handoff.Context, handoff.Steps} {
+		severity := Problem
+		if name == handoff.Steps { // an entry may ask for judgement alone
+			severity = Warning
+		}
 		if e.Text(name) == "" {
 			l.add(e.Line, severity, fmt.Sprintf("missing field: %s", name), fmt.Sprintf("add - **%s**: …", name))
 		}
 	}
-	slices.SortFunc(l.findings, func(a, b lintFinding) int { return cmp.Compare(a.Reason, b.Reason) })
 	to, _ := e.Field(handoff.AgentTo)
 	for _, agent := range e.Recipients() {
 		if _, known := s.project.Agent(agent.Name); !known && len(s.project.Roster) > 0 {

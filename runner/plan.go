@@ -10,14 +10,16 @@ import (
 	"agent-runner/steps"
 )
 
-// plan reads an entry's steps for one recipient on one system. Its problems' lines are lines of the file,
+// plan reads an entry's steps for one recipient on one system, which may be unknown. Its problems' lines are lines of the file,
 // and what is wrong with the entry's other fields is among its refusals.
 func (s *session) plan(roster []steps.Agent, e *handoff.Entry, recipient steps.Agent, os platform.OS) steps.Plan {
 	setting := steps.Setting{
 		Agent: s.project.Complete(recipient), Roster: roster, Commands: s.project.Commands, ISO: s.project.ISO,
 		Remote: s.project.Remote, Branch: s.project.Branch, HandoffFile: s.project.HandoffFile,
 	}
-	setting.Agent.OS = os
+	if setting.Agent.OS = os; os == "" { // whoever this is may run anything
+		setting.Agent.OS, setting.Commands, setting.ISO.OS = platform.Current(), platform.Commands{}, ""
+	}
 	for _, agent := range e.Recipients() {
 		setting.Recipients = append(setting.Recipients, s.project.Complete(agent))
 	}

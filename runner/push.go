@@ -141,13 +141,20 @@ func (s *session) rebaseCheckout(ctx context.Context) error {
 	if err != nil || s.DryRun {
 		return err
 	}
+	if err = s.repoint(ctx, head); err == nil {
+		s.Progress.Say("rebased onto " + s.upstream())
+	}
+	return err
+}
+
+// repoint moves the branch to a commit that holds all of its work.
+func (s *session) repoint(ctx context.Context, head Hash) error {
 	if now, err := s.checkout.Resolve("HEAD"); err != nil || now != s.head || s.checkout.Branch(ctx) != s.project.Branch {
 		return fault.Block("branch", "the checkout moved while the runner was rebasing it", "run again")
 	}
 	if err := s.checkout.Repoint(ctx, s.project.Branch, head); err != nil {
 		return cannotPull(err)
 	}
-	s.Progress.Say("rebased onto " + s.upstream())
 	s.head = head
 	return nil
 }

@@ -52,6 +52,12 @@ func Resume(ctx context.Context, options Options, id string, how ResumeOptions) 
 			s.result.Raise(Planned, "nothing was run", "")
 			return s.previewTurn(*t, platform.Current(), t.unstarted.From, how.SkipGate)
 		}
+		if _, err := s.checkClean(ctx); err != nil {
+			return err
+		}
+		if err := s.takeBack(ctx, t); err != nil {
+			return err
+		}
 		if err := s.publishFix(ctx, how); err != nil {
 			return err
 		}
@@ -61,9 +67,6 @@ func Resume(ctx context.Context, options Options, id string, how ResumeOptions) 
 
 // publishFix pushes the agent's own commits, once they have passed the gate.
 func (s *session) publishFix(ctx context.Context, how ResumeOptions) error {
-	if _, err := s.checkClean(ctx); err != nil {
-		return err
-	}
 	if pushed, err := s.contains(ctx, s.tip, s.head); pushed || err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"agent-runner/runner/internal/journal"
 	"agent-runner/runner/internal/outcome"
 	"agent-runner/runner/internal/remote"
+	"agent-runner/steps"
 )
 
 // letter is an entry on its way to the remote. It is kept until it is confirmed there, so that
@@ -70,13 +71,18 @@ func (s *session) checkedDraft(ctx context.Context, request Request) (*handoff.F
 		return nil, err
 	}
 	e := draft.Entries[0]
-	findings, _ := s.lintEntry(s.roster(s.view.file), draft.Name, e)
+	findings, plan := s.lintEntry(s.roster(s.view.file), draft.Name, e)
 	for _, f := range findings {
 		if f.refusal {
 			s.result.Raise(Refused, "the recipient would refuse it, so nothing was sent: "+f.Reason, f.Hint)
 			return nil, errTold
 		}
 		s.result.warn(f.Reason)
+	}
+	for i, step := range plan.Steps[:min(len(plan.Steps), len(request.Steps))] {
+		if step.Kind == steps.Manual && request.Steps[i].Command != "" {
+			s.result.warn(fmt.Sprintf("step %d will wait for an agent: %s", step.Number, step.Reason))
+		}
 	}
 	_, err = s.checkClean(ctx)
 	return draft, err

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"agent-runner/platform"
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/outcome"
@@ -134,13 +133,9 @@ func (s *session) file(entry *Entry, me names, st standing) {
 	}
 }
 
-// planFor plans for a recipient on its own system, or on this one if that is unknown.
+// planFor plans for a recipient on its own system.
 func (s *session) planFor(e *handoff.Entry, recipient steps.Agent) steps.Plan {
-	os := s.project.Complete(recipient).OS
-	if os == "" {
-		os = platform.Current()
-	}
-	return s.plan(s.project.Roster, e, recipient, os)
+	return s.plan(s.project.Roster, e, recipient, s.project.Complete(recipient).OS)
 }
 
 // reasonOf picks an outcome's own account of itself, for display only.

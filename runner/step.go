@@ -61,6 +61,12 @@ func (j *job) perform(ctx context.Context, step steps.Step, item *Step) (passed 
 	var excerpt outcome.Excerpt
 	began := time.Now()
 	err := j.runStep(limited, step, item, &excerpt)
+	if limited.Err() != nil && err != nil {
+		for _, p := range j.earlier { // the step's last command has been ended already
+			j.keepSurvivors(p.Stop())
+		}
+	}
+	j.earlier = nil
 	item.Seconds, item.State, j.Process = time.Since(began).Round(time.Millisecond).Seconds(), outcome.Failed, nil
 	_, failed := errors.AsType[*stepFailure](err)
 	_, missing := errors.AsType[*release.Missing](err)
@@ -108,6 +114,9 @@ func (j *job) runStep(ctx context.Context, step steps.Step, item *Step, excerpt 
 		return err
 	}
 	for _, command := range step.Commands {
+		if j.Process != nil {
+			j.earlier, j.Process = append(j.earlier, *j.Process), nil
+		}
 		*excerpt = outcome.Excerpt{}
 		fmt.Fprintf(j.log, "\n==> step %d: %s\n", step.Number, j.redact(command.Script))
 		var err error

@@ -50,7 +50,7 @@ func (s *stage) round(cargo bool) {
 	s.say("Hermes hands work to Claude, and after Claude to Tester.")
 	s.runner(hermes, 0, "handoff", "--to", "claude -> tester", "--title", "Validate the socket fix", "--focus", "socket permissions",
 		"--context", "The daemon now sets the mode after bind.", "--step", step, "--expect", expected,
-		"--task", "(Tester) Decide whether the mode suits the installer", "--file", source)
+		"--task", "Tester only: decide whether the mode suits the installer", "--file", source)
 	s.say("Claude sees what is due, and relays. The server keeps the first push, but drops the connection before it answers.")
 	s.runner(claude, 0, "status")
 	s.server.dropNext.Store(true)

@@ -23,7 +23,9 @@ func Push(p *Page, result runner.Result) {
 
 // Sent shows the entry that was handed off.
 func Sent(p *Page, result runner.Result) {
-	Gate(p, result)
+	if result.Verdict != runner.Passed {
+		Gate(p, result)
+	}
 	if len(result.Push) > 0 {
 		p.commits("Commits", result.Push)
 	}

@@ -1,0 +1,199 @@
+// Package chaos relays through random faults, and then checks the runner's promises.
+package chaos
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"agent-runner/runner"
+	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/testbed"
+)
+
+var (
+	relays = flag.Int("relays", 45, "how many relays meet faults")
+	seed   = flag.Uint64("seed", 1, "the seed of all choices; timing still differs between runs")
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// trial is one run of the test, with all that has been seen in it.
+type trial struct {
+	*rig.World
+	started atomic.Int64
+
+	mutex  sync.Mutex
+	jobs   []job
+	rivals []string
+	// told is the state that a relay reported for an entry.
+	told  map[string][]runner.State
+	tally map[string]int
+}
+
+// job is an entry whose three steps mark name-1 to name-3.
+type job struct {
+	name           string
+	commits, fails bool
+}
+
+type checkout struct {
+	*rig.Host
+	link   *testbed.Proxy
+	random *rand.Rand
+	sent   int
+	number int
+}
+
+func TestChaos(t *testing.T) {
+	w := rig.New(t, rig.Config("leftovers = 'stash'\n[[gate]]\nname = 'check'\nrun = 'true'\n"))
+	tr := &trial{World: w, told: map[string][]runner.State{}, tally: map[string]int{}}
+	rig.Binary(t)
+	var checkouts []*checkout
+	var group sync.WaitGroup
+	for i, name := range []string{"Claude", "Claude", "Scout"} { // the first two race for the same entries
+		link := testbed.NewProxy(t, w.Server.Addr)
+		checkouts = append(checkouts, &checkout{Host: w.HostAt(name, link.Addr), link: link, number: i, random: rand.New(rand.NewPCG(*seed, uint64(i)))})
+	}
+	for _, c := range checkouts {
+		group.Go(func() {
+			for tr.started.Add(1) <= int64(*relays) && !t.Failed() {
+				tr.send(c)
+				tr.relay(c)
+			}
+		})
+	}
+	group.Wait()
+	for _, c := range checkouts {
+		tr.calm(c)
+	}
+	tr.check(t, checkouts)
+	t.Logf("seed %d, %d relays, %d entries: %v", *seed, *relays, len(tr.jobs), tr.tally)
+}
+
+func (tr *trial) note(change func()) {
+	tr.mutex.Lock()
+	defer tr.mutex.Unlock()
+	change()
+}
+
+func (tr *trial) count(what string) { tr.note(func() { tr.tally[what]++ }) }
+
+func (tr *trial) send(c *checkout) {
+	if c.random.IntN(10) < 4 {
+		return
+	}
+	c.sent++
+	j := job{name: fmt.Sprintf("job%dx%d", c.number, c.sent), commits: c.random.IntN(3) == 0, fails: c.random.IntN(8) == 0}
+	second := "sleep 0.05"
+	if j.commits {
+		second = fmt.Sprintf("touch %[1]s && git add %[1]s && git commit -qm 'Work of %[1]s.'", j.name)
+	}
+	tr.note(func() { tr.jobs = append(tr.jobs, j) })
+	tr.Send(rig.Entry{Title: j.name, To: c.Name, Steps: []string{
+		fmt.Sprintf("`mark %s-1`", j.name), fmt.Sprintf("`mark %s-2; %s`", j.name, second), fmt.Sprintf("`mark %s-3; %t`", j.name, !j.fails),
+	}})
+}
+
+// relay runs one relay with one fault, which strikes after a random time.
+func (tr *trial) relay(c *checkout) {
+	run := c.Start("relay", "--json", "--retry-for", []string{"0", "2s"}[c.random.IntN(2)])
+	name, strike := tr.choose(c, run)
+	ended, struck := make(chan struct{}), make(chan struct{})
+	delay := time.Duration(c.random.IntN(700)) * time.Millisecond
+	go func() {
+		defer close(struck)
+		select {
+		case <-time.After(delay):
+			tr.count(name)
+			strike(ended)
+		case <-ended:
+			tr.count("ended before its fault")
+		}
+	}()
+	tr.hear(run)
+	close(ended)
+	<-struck
+	c.link.Up()
+}
+
+func (tr *trial) choose(c *checkout, run *rig.Run) (name string, strike func(ended <-chan struct{})) {
+	fault := testbed.Fault{Direction: testbed.Direction(c.random.IntN(2)), After: int64(c.random.IntN(1500))}
+	// A silence that lasts to the runner's own limit takes 20 s, so most are ended by a cut.
+	silence := time.Duration(c.random.IntN(800)) * time.Millisecond
+	if *relays >= 500 && c.random.IntN(10) == 0 {
+		silence = time.Minute
+	}
+	silent := func(action testbed.Action) func(<-chan struct{}) {
+		return func(ended <-chan struct{}) {
+			fault.Action = action
+			c.link.Strike(fault)
+			select {
+			case <-ended:
+			case <-time.After(silence):
+				c.link.CutAll()
+			}
+		}
+	}
+	signal := func(sig syscall.Signal) func(<-chan struct{}) {
+		return func(<-chan struct{}) { _ = run.Process.Signal(sig) } // it may just have ended
+	}
+	switch c.random.IntN(10) {
+	case 0, 1:
+		fault.Action = testbed.Cut
+		return "cut", func(<-chan struct{}) { c.link.Strike(fault) }
+	case 2:
+		return "outage", func(<-chan struct{}) { c.link.Down() }
+	case 3:
+		return "stall", silent(testbed.Stall)
+	case 4:
+		return "lost replies", silent(testbed.LoseReplies)
+	case 5, 6:
+		return "SIGKILL", signal(syscall.SIGKILL)
+	case 7:
+		return "SIGTERM", signal(syscall.SIGTERM)
+	}
+	file := fmt.Sprintf("rival%x", c.random.Uint64())
+	return "rival push", func(<-chan struct{}) {
+		tr.Push(rig.Files{file: ""})
+		tr.note(func() { tr.rivals = append(tr.rivals, file) })
+	}
+}
+
+// hear waits for a relay, and keeps what it reported.
+func (tr *trial) hear(run *rig.Run) runner.Result {
+	var result runner.Result
+	exit := run.Exit()
+	if tr.count(fmt.Sprint("exit ", exit)); exit < 0 {
+		return result
+	}
+	if err := json.Unmarshal(run.Out.Bytes(), &result); err != nil || exit == 2 || exit == 5 {
+		tr.TB.Errorf("exit %d (%v):\n%s%s", exit, err, &run.Err, &run.Out)
+	}
+	if result.Verdict == runner.Blocked {
+		tr.count("blocked by " + string(result.Cause))
+	}
+	for _, e := range result.Entries {
+		if !e.State.Open() {
+			tr.note(func() { tr.told[e.ID] = append(tr.told[e.ID], e.State) })
+		}
+	}
+	return result
+}
+
+// calm relays without faults until nothing is left to do. Nobody repairs anything by hand.
+func (tr *trial) calm(c *checkout) {
+	var last runner.Result
+	for range 3 {
+		if last = tr.hear(c.Start("relay", "--json")); last.Verdict == runner.Idle {
+			return
+		}
+	}
+	tr.TB.Errorf("checkout %d does not come to rest: %s: %s\n%s", c.number, last.Verdict, last.Reason, c.Git("reflog", "-20"))
+}

@@ -1,0 +1,80 @@
+package e2e
+
+import (
+	"testing"
+
+	"agent-runner/runner/internal/rig"
+)
+
+func TestResumeAfterAManualStep(t *testing.T) {
+	w, claude := start(t, rig.Config(quickGate))
+	w.Send(entry{Steps: []string{"`mkdir sub && cd sub && N=7`", "Tune the buffer size", "`mark \"${PWD##*/}\" $N`"}}, entry{Title: "Later", Steps: []string{"`mark later`"}})
+	has(t, claude.Run(5, "relay"), "Tune the buffer size", "runner resume 2026-05-27T09:00:01Z")
+	has(t, claude.Run(0, "status"), "For my judgement", "runner resume")
+	claude.Run(5, "wait", "Job")
+	claude.Run(5, "relay")
+	claude.Commit("Tune", files{"red": ""})
+	claude.Run(1, "resume", "Job")
+	outcomes(t, w, "Claude needs-agent")
+	claude.Commit("Tune better", files{"red": rig.Deleted, "size": "64\n"})
+	claude.Run(0, "resume", "Job", "--dry-run")
+	claude.Run(0, "resume", "Job", "--note", "Set it to 64")
+	has(t, w.File(), "Set it to 64")
+	equal(t, "the agent's commit", w.Git("show", "main:size"), "64")
+	claude.Run(2, "resume", "Job")
+	claude.Run(0, "relay")
+	equal(t, "marks", w.Marks(), "gate gate gate sub 7 gate later")
+	outcomes(t, w, "Claude passed, Claude passed")
+}
+
+func TestEntryWithoutStepsNeedsAnAgent(t *testing.T) {
+	w, claude := start(t, rig.Config(quickGate))
+	w.Send(entry{}, entry{Title: "Later", Steps: []string{"`mark later`"}})
+	claude.Run(5, "relay")
+	claude.Run(0, "relay", "--entry", "Later")
+	equal(t, "marks", w.Marks(), "gate gate later")
+	claude.Run(0, "resume", "Job", "--note", "Reviewed")
+	outcomes(t, w, "Claude passed, Claude passed")
+}
+
+func TestFixAndResumeFromAnotherClone(t *testing.T) {
+	w, cron := start(t)
+	agent := w.Host("Claude")
+	w.Send(entry{To: "Claude → Scout", Steps: []string{"`export MODE=fast; mark a`", "`test -e fixed && mark b`"}})
+	cron.Run(1, "relay", "--quiet")
+	agent.Commit("Fix", files{"fixed": ""})
+	has(t, agent.Run(0, "resume", "Job", "--note", "Added it"), "MODE")
+	equal(t, "marks", w.Marks(), "a b")
+	w.Host("Scout").Run(0, "relay")
+	outcomes(t, w, "Claude passed, Scout passed")
+	equal(t, "cron's next tick", cron.Run(0, "relay", "--quiet"), "")
+}
+
+func TestResumeSaysWhichCommitsAreMissing(t *testing.T) {
+	w, cron := start(t, rig.Config(quickGate))
+	w.SendSteps("`touch red && git add red && git commit -qm Break`")
+	cron.Run(1, "relay")
+	matches(t, w.Host("Claude").Run(0, "resume", "Job"), `side branch agent-runner/claude-\w+, and not on origin/main`)
+	has(t, w.File(), "and not on origin/main")
+}
+
+func TestResumeRefusesEditedStepsAndCanFail(t *testing.T) {
+	w, claude := start(t)
+	w.SendSteps("`mark a`", "Decide", "`mark b`")
+	claude.Run(5, "relay")
+	w.Edit(replace("`mark b`", "`mark never`"))
+	has(t, claude.Run(1, "resume", "Job"), "edited", "runner retry")
+	claude.Run(1, "resume", "Job", "--fail", "--note", "Cannot decide")
+	outcomes(t, w, "Claude failed")
+	has(t, w.File(), "Cannot decide")
+	equal(t, "marks", w.Marks(), "a")
+}
+
+func TestStepHandsWorkOn(t *testing.T) {
+	w, claude := start(t)
+	w.SendSteps("`" + rig.Binary(t) + " handoff --to scout --title Onward --step 'mark b'`")
+	claude.Run(0, "relay")
+	level(t, claude)
+	w.Host("Scout").Run(0, "relay")
+	outcomes(t, w, "Claude passed, Scout passed")
+}
