@@ -7,75 +7,98 @@ import (
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"agent-runner/runner/internal/fault"
-	"agent-runner/runner/internal/handoff"
 )
 
+// The top-level keys of each file, to tell a misplaced key from an unknown one.
 var (
-	byteOrderMark = []byte("\xef\xbb\xbf")
-	wrongType     = regexp.MustCompile(`cannot decode TOML (\w+) into .*`)
+	projectKeys = []string{"remote", "branch", "handoff_file", "history", "step_timeout", "gate_timeout", "leftovers", "gate", "iso", "commands"}
+	hostKeys    = []string{"agent", "key", "allowed_signers", "retry_for", "webhook", "forge"}
+	tables      = []string{"agent", "gate", "iso", "commands", "forge"}
 )
 
-// source is a TOML file, kept so that an error can name its line.
-type source struct {
-	name string
-	text []byte
-}
+const syntaxHint = `mend that line; text and lengths of time go in straight quotes, as in step_timeout = "2h"`
+
+// wrongType matches the decoder's errors that speak of Go's types.
+var wrongType = regexp.MustCompile(`^cannot (decode|store)|^unhandled|cannot be assigned`)
 
 // decode fills target, and returns a warning for each key that it does not know.
 func decode[T projectFile | hostFile](src source, target *T) ([]string, error) {
 	if bytes.IndexByte(src.text, 0) >= 0 {
 		return nil, fault.RejectAt(src.name, 1, "the file is UTF-16 or not text", "save it as UTF-8")
 	}
-	err := toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(src.text, byteOrderMark))).DisallowUnknownFields().Decode(target)
+	text := bytes.ReplaceAll(src.text, []byte("\r\n"), []byte("\n")) // or a command of several lines would keep its CRs
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(target)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		var warnings []string
 		for _, e := range unknown.Errors {
 			line, _ := e.Position()
-			warnings = append(warnings, fmt.Sprintf("%s:%d: unknown key %q is ignored", src.name, line, strings.Join(e.Key(), ".")))
+			warnings = append(warnings, src.unknown(line, strings.Join(e.Key(), ".")))
 		}
 		return warnings, nil
 	}
-	if err == nil {
-		return nil, nil
+	if err != nil {
+		return nil, src.unreadable(err)
 	}
-	line := 1
+	return nil, nil
+}
+
+func (src source) unknown(line int, path string) string {
+	own, others, otherFile := hostKeys, projectKeys, "the repository's "+ProjectFile
+	if src.name == ProjectFile {
+		own, others, otherFile = projectKeys, hostKeys, "the host's ~/"+hostPath
+	}
+	warning := fmt.Sprintf("%s:%d: unknown key %q is ignored", src.name, line, path)
+	switch key := strings.ToLower(lastKey(path)); {
+	case slices.Contains(own, key):
+		return warning + "; it belongs above the first table"
+	case slices.Contains(others, key):
+		return warning + "; it belongs in " + otherFile
+	}
+	return warning
+}
+
+func (src source) unreadable(err error) error {
+	line, reason := 1, strings.TrimPrefix(err.Error(), "toml: ")
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = syntax.Position()
 	}
-	reason := wrongType.ReplaceAllString(strings.TrimPrefix(err.Error(), "toml: "), "this key does not take a value of type $1")
-	return nil, fault.RejectAt(src.name, line, reason, `mend that line; text and lengths of time go in quotes, as in step_timeout = "2h"`)
-}
-
-// invalid is the error for a key whose value makes no sense.
-func (src source) invalid(key, value, reason, hint string) error {
-	line, setsKey := 0, regexp.MustCompile(`(?i)(^|[\s{,.])`+regexp.QuoteMeta(key)+`\s*=|^\s*\[+`+regexp.QuoteMeta(key)+`\]`)
-	for i, text := range strings.Split(string(src.text), "\n") {
-		if setsKey.MatchString(text) && (line == 0 || value != "" && strings.Contains(text, value)) {
-			line = i + 1
+	if !wrongType.MatchString(reason) {
+		return fault.RejectAt(src.name, line, reason, syntaxHint)
+	}
+	var path string
+	for s := range src.settings() {
+		if src.lineAt(s.start) > line {
+			break
 		}
+		path = s.path
 	}
-	if value != "" {
-		key = fmt.Sprintf("%s = %q", key, value)
+	key, _, _ := strings.Cut(path, ".")
+	if slices.Contains(tables, key) {
+		key = lastKey(strings.TrimRight(path, ".0123456789"))
 	}
-	return fault.RejectAt(src.name, max(line, 1), key+": "+reason, hint)
+	return fault.RejectAt(src.name, line, key+" has a value of the wrong type", "write it as in "+src.example(path, key))
 }
 
-func (src source) duration(key, value string, into *time.Duration) error {
-	if value == "" {
-		return nil
+func (src source) example(path, key string) string {
+	switch {
+	case key == "gate", key == "agent" && src.name == ProjectFile:
+		return "[[" + key + "]], with its keys on the lines below"
+	case key == "iso", key == "commands", key == "forge":
+		return "[" + key + "], with its keys on the lines below"
+	case key == "binaries", strings.HasPrefix(path, "commands."):
+		return key + ` = ["one", "another"]`
+	case key == "reuse":
+		return "reuse = true, without quotes"
+	case strings.HasSuffix(key, "_timeout"), key == "retry_for":
+		return key + ` = "30m", with quotes and a unit`
 	}
-	length, ok := handoff.ParseDuration(value)
-	if !ok {
-		return src.invalid(key, value, "not a length of time", `write it with a unit, such as "90s", "30m" or "2h"`)
-	}
-	*into = length
-	return nil
+	return key + ` = "text", with quotes`
 }
 
 // Expand replaces a leading ~ with home, and makes a relative path start from dir.

@@ -3,33 +3,26 @@ package config
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2/unstable"
 
 	"agent-runner/steps"
 )
 
-var tableStart = regexp.MustCompile(`(?m)^[ \t]*\[`)
-
 // Set returns the text of a project file with a top-level key set. Comments and other keys stay as they are.
 func Set(text []byte, key, value string) []byte {
-	body := bytes.TrimPrefix(text, byteOrderMark)
-	head := text[:len(text)-len(body)]
-	var parser unstable.Parser
-	for parser.Reset(body); parser.NextExpression(); {
-		node := parser.Expression()
-		if node.Kind == unstable.Table || node.Kind == unstable.ArrayTable {
-			break
-		}
-		if keys := node.Key(); node.Kind == unstable.KeyValue && keys.Next() && strings.EqualFold(string(keys.Node().Data), key) {
-			at := node.Value().Raw
-			return fmt.Appendf(nil, "%s%s%q%s", head, body[:at.Offset], value, body[at.Offset+at.Length:])
+	src := newSource(ProjectFile, text)
+	head, body := text[:len(text)-len(src.text)], src.text
+	var old setting
+	for s := range src.settings() {
+		if s.path == key {
+			old = s // keys ignore case, and the last one counts
 		}
 	}
+	if at := old.text; at.Length > 0 {
+		return fmt.Appendf(nil, "%s%s%q%s", head, body[:at.Offset], value, body[at.Offset+at.Length:])
+	}
 	line := fmt.Sprintf("%s = %q\n", key, value)
-	if at := tableStart.FindIndex(body); at != nil && at[0] == 0 {
+	if bytes.HasPrefix(body, []byte("[")) {
 		line += "\n"
 	}
 	return fmt.Appendf(nil, "%s%s%s", head, matchLineEnds(text, line), body)

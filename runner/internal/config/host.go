@@ -5,10 +5,16 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 	"time"
 
 	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/handoff"
 )
+
+// hostPath is where the host's settings are, from the home directory.
+const hostPath = ".config/agent-runner/config.toml"
 
 // Host is one machine's settings. Whatever grants trust or names where a secret goes is only here,
 // out of reach of a push. Paths are absolute.
@@ -42,31 +48,38 @@ type hostFile struct {
 // ReadHost reads the host's file, if there is one. XDG_CONFIG_HOME is not consulted: cron does not set it,
 // and a run that missed the file would also miss allowed_signers.
 func ReadHost(home string) (Host, error) {
-	dir := filepath.Join(home, ".config", "agent-runner")
-	host := Host{Path: filepath.Join(dir, "config.toml"), RetryFor: 2 * time.Minute}
+	host := Host{Path: filepath.Join(home, hostPath), RetryFor: 2 * time.Minute}
 	if home == "" {
 		return host, fault.Reject("HOME is not set, so the host's settings cannot be found", "set HOME")
 	}
-	text, err := os.ReadFile(host.Path)
-	if errors.Is(err, fs.ErrNotExist) {
+	// A link that leads nowhere is an error, for the same reason.
+	if _, err := os.Lstat(host.Path); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		return host, nil
 	}
+	text, err := os.ReadFile(host.Path)
 	if err != nil {
 		return host, fault.Reject(err.Error(), "make the file readable, or remove it")
 	}
-	src := source{host.Path, text}
-	var file hostFile
-	if host.Warnings, err = decode(src, &file); err != nil {
-		return host, err
-	}
-	host.Agent, host.Webhook, host.Forge = file.Agent, file.Webhook, file.Forge
-	host.Key = Expand(file.Key, home, dir)
-	host.AllowedSigners = Expand(file.AllowedSigners, home, dir)
-	host.Forge.TokenFile = Expand(file.Forge.TokenFile, home, dir)
-	if file.RetryFor == "0" || file.RetryFor == "0s" {
-		host.RetryFor = 0
-		return host, nil
-	}
-	err = src.duration("retry_for", file.RetryFor, &host.RetryFor)
+	err = host.read(newSource(host.Path, text), home)
 	return host, err
+}
+
+func (h *Host) read(src source, home string) (err error) {
+	var file hostFile
+	if h.Warnings, err = decode(src, &file); err != nil {
+		return err
+	}
+	h.Agent, h.Webhook, h.Forge = strings.TrimSpace(file.Agent), file.Webhook, file.Forge
+	dir := filepath.Dir(h.Path)
+	h.Key = Expand(file.Key, home, dir)
+	h.AllowedSigners = Expand(file.AllowedSigners, home, dir)
+	h.Forge.TokenFile = Expand(file.Forge.TokenFile, home, dir)
+	if h.Agent != "" && !handoff.ValidName(h.Agent) {
+		return src.invalid("agent", file.Agent, "not a name", `give the name alone, as in agent = "NAME"`)
+	}
+	if length, err := time.ParseDuration(file.RetryFor); err == nil && length == 0 {
+		h.RetryFor = 0
+		return nil
+	}
+	return src.duration("retry_for", file.RetryFor, &h.RetryFor)
 }

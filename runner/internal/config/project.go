@@ -1,8 +1,8 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
-	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -12,7 +12,6 @@ import (
 
 	"agent-runner/platform"
 	"agent-runner/runner/internal/gate"
-	"agent-runner/runner/internal/handoff"
 	"agent-runner/steps"
 )
 
@@ -68,11 +67,15 @@ type projectFile struct {
 	Commands map[string][]string `toml:"commands"`
 }
 
-var badRefName = regexp.MustCompile(`^[-/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|[/.]$|\.lock$`)
+var (
+	badRefName = regexp.MustCompile(`^[-+/.]|[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|[/.]$|\.lock(/|$)|^(@|HEAD)$`)
+	// badPath matches what git would take for an option, a pattern's magic or its own directory, and paths of other kinds.
+	badPath = regexp.MustCompile(`^[-:~]|[\x00-\x1f\x7f\\]|(?i)(^|/)(\.git|git~1)[. ]*(/|$)`)
+)
 
 // ParseProject reads the text of ProjectFile, which may be empty.
 func ParseProject(text []byte) (Project, error) {
-	src := source{ProjectFile, text}
+	src, misplaced := withoutHostAgent(newSource(ProjectFile, text))
 	var file projectFile
 	warnings, err := decode(src, &file)
 	if err != nil {
@@ -82,90 +85,56 @@ func ParseProject(text []byte) (Project, error) {
 		Remote: cmp.Or(file.Remote, "origin"), Branch: cmp.Or(file.Branch, "main"),
 		HandoffFile: path.Clean(cmp.Or(file.HandoffFile, ".agent-handoff.md")), History: strings.TrimSpace(file.History),
 		StepTimeout: 2 * time.Hour, GateTimeout: 2 * time.Hour, Leftovers: Leftovers(strings.ToLower(cmp.Or(file.Leftovers, string(Keep)))),
-		Warnings: warnings,
+		Warnings: append(misplaced, warnings...),
 	}
 	if strings.EqualFold(p.History, NoHistory) {
 		p.History = NoHistory
 	}
 	p.ArchiveFile = strings.TrimSuffix(p.HandoffFile, ".md") + "-archive.md"
-	err = cmp.Or(p.check(src), src.duration("step_timeout", file.StepTimeout, &p.StepTimeout),
+	p.readCommands(src, file)
+	err = cmp.Or(p.check(src, file), src.duration("step_timeout", file.StepTimeout, &p.StepTimeout),
 		src.duration("gate_timeout", file.GateTimeout, &p.GateTimeout),
-		p.readRoster(src, file), p.readGate(src, file), p.readISO(src, file), p.readCommands(src, file))
-	return p, err
+		p.readRoster(src, file), p.readGate(src, file), p.readISO(src, file))
+	if err != nil {
+		return Project{}, err
+	}
+	return p, nil
 }
 
-func (p *Project) check(src source) error {
+// withoutHostAgent blanks out agent = "NAME". That key is the host's, and here it would clash with the roster.
+func withoutHostAgent(src source) (source, []string) {
+	for s := range src.settings() {
+		if s.path == "agent" && s.text.Length > 0 {
+			end := int(s.text.Offset + s.text.Length)
+			lines := bytes.Repeat([]byte("\n"), src.lineAt(end)-src.lineAt(s.start))
+			return source{src.name, slices.Concat(src.text[:s.start], lines, src.text[end:])}, []string{src.unknown(src.lineAt(s.start), "agent")}
+		}
+	}
+	return src, nil
+}
+
+func (p *Project) check(src source, file projectFile) error {
 	switch {
 	case badRefName.MatchString(p.Remote):
 		return src.invalid("remote", p.Remote, "not the name of a remote", "git remote lists the names")
-	case badRefName.MatchString(p.Branch):
+	case badRefName.MatchString(p.Branch) || strings.HasPrefix(p.Branch, "refs/"):
 		return src.invalid("branch", p.Branch, "not the name of a branch", `write it as in branch = "main"`)
-	case !filepath.IsLocal(p.HandoffFile) || p.HandoffFile == "." || strings.ContainsAny(p.HandoffFile, "\r\n\x00") ||
-		slices.Contains(strings.Split(strings.ToLower(p.HandoffFile), "/"), ".git"):
-		return src.invalid("handoff_file", p.HandoffFile, "not a file in the repository", "give a path from the repository's root")
+	case !filepath.IsLocal(p.HandoffFile) || p.HandoffFile == "." || p.HandoffFile == ProjectFile ||
+		badPath.MatchString(p.HandoffFile) || strings.HasSuffix(file.HandoffFile, "/"):
+		return src.invalid("handoff_file", file.HandoffFile, "not a path that the handoff file can have", `give a file's path from the repository's root, as in "docs/handoff.md"`)
+	case p.historyMoves():
+		return src.invalid("history", p.History, "not a fixed commit, so it would close each new entry too", `give a commit's hash, or "none"`)
 	case !slices.Contains([]Leftovers{Keep, Stash, Commit}, p.Leftovers):
-		return src.invalid("leftovers", string(p.Leftovers), "unknown choice", `use "keep", "stash" or "commit"`)
+		return src.invalid("leftovers", file.Leftovers, "unknown choice", `use "keep", "stash" or "commit"`)
 	}
 	return nil
 }
 
-func (src source) os(key, value string) (platform.OS, error) {
-	os, ok := platform.ParseOS(value)
-	if !ok && value != "" {
-		return "", src.invalid(key, value, "unknown operating system", `use "linux", "freebsd" or "macos"`)
-	}
-	return os, nil
-}
-
-func (p *Project) readRoster(src source, file projectFile) error {
-	for _, a := range file.Agents {
-		name := strings.TrimSpace(a.Name)
-		if name == "" {
-			return src.invalid("agent", "", "an agent has no name", "give each [[agent]] a name")
-		}
-		if _, twice := p.Agent(name); twice || !handoff.ValidName(name) {
-			return src.invalid("name", a.Name, "not a name, or in the roster twice", "give each agent its own name, of letters, digits, spaces and hyphens")
-		}
-		os, err := src.os("os", a.OS)
-		if err != nil {
-			return err
-		}
-		p.Roster = append(p.Roster, steps.Agent{Name: name, Host: strings.TrimSpace(a.Host), OS: os})
-	}
-	return nil
-}
-
-func (p *Project) readGate(src source, file projectFile) error {
-	for _, stage := range file.Gate {
-		if strings.TrimSpace(stage.Name) == "" || strings.TrimSpace(stage.Run) == "" {
-			return src.invalid("gate", "", "a stage lacks its name or its command", "give each [[gate]] both name and run")
-		}
-		p.Gate = append(p.Gate, gate.Stage{Name: stage.Name, Run: stage.Run, Reuse: stage.Reuse})
-	}
-	return nil
-}
-
-func (p *Project) readISO(src source, file projectFile) (err error) {
-	p.ISO, p.ISODir = steps.ISO{Binaries: file.ISO.Binaries, Preflight: strings.TrimSpace(file.ISO.Preflight)}, file.ISO.Dir
-	p.ISO.OS, err = src.os("os", file.ISO.OS)
-	return err
-}
-
-func (p *Project) readCommands(src source, file projectFile) error {
-	p.Commands = platform.DefaultCommands()
-	for _, key := range slices.Sorted(maps.Keys(file.Commands)) {
-		os, known := platform.ParseOS(key)
-		if !known && key != "any" {
-			return src.invalid(key, "", "not an operating system", "under [commands], use linux, freebsd or any")
-		}
-		for _, name := range file.Commands[key] {
-			p.Commands[name] = os
-		}
-	}
-	for _, name := range file.Commands["any"] {
-		delete(p.Commands, name)
-	}
-	return nil
+// historyMoves reports whether history is named by way of HEAD or the relayed branch.
+func (p *Project) historyMoves() bool {
+	name := p.History[:strings.IndexAny(p.History+"~", "~^@:")]
+	return p.History != "" && p.History != NoHistory &&
+		(name == "" || name == p.Remote || name == p.Branch || strings.HasSuffix(name, "HEAD") || strings.HasSuffix(name, "/"+p.Branch))
 }
 
 // Agent looks a name up in the roster.

@@ -1,6 +1,8 @@
 package journal
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -76,7 +78,7 @@ func (s Store) record(id handoff.RunID) Slot[Record] {
 func (s Store) Save(r *Record) error {
 	r.Version = Version
 	if err := s.record(r.ID()).Save(*r); err != nil {
-		return fault.Block("journal", "cannot write the journal: "+err.Error(), "free some disk space, or mend the permissions of "+s.Dir)
+		return s.unwritable(err)
 	}
 	return nil
 }
@@ -88,7 +90,7 @@ func (s Store) Forget(r *Record) error { return s.record(r.ID()).Clear() }
 func (s Store) Records() ([]*Record, error) {
 	files, err := os.ReadDir(s.Path("journal"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
+		return nil, unreadable(s.Path("journal"), err)
 	}
 	var records []*Record
 	for _, file := range files {
@@ -96,17 +98,45 @@ func (s Store) Records() ([]*Record, error) {
 		if !isRecord || strings.HasPrefix(id, ".") {
 			continue
 		}
-		slot := s.record(handoff.RunID(id))
-		record, err := slot.Load()
-		switch {
-		case record.Version > Version:
-			return nil, fault.Block("journal", fmt.Sprintf("%s was written by a newer runner (format %d)", slot.path, record.Version), "run that runner once more, so that it delivers its result")
-		case err != nil:
+		record, err := s.load(handoff.RunID(id))
+		if err != nil {
 			return nil, err
-		case record.Version > 0: // or else its run removed it just now
-			records = append(records, &record)
+		}
+		if record != nil {
+			records = append(records, record)
 		}
 	}
-	slices.SortFunc(records, func(a, b *Record) int { return a.Report.At.Compare(b.Report.At) })
+	slices.SortStableFunc(records, func(a, b *Record) int { return a.Report.At.Compare(b.Report.At) })
 	return records, nil
+}
+
+// load returns nil if the record's run has just removed it.
+func (s Store) load(id handoff.RunID) (*Record, error) {
+	path := s.record(id).path
+	text, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var format struct{ Version int }
+	if err == nil && json.Unmarshal(text, &format) == nil && format.Version > Version {
+		return nil, fault.Block("journal", fmt.Sprintf("%s was written by a newer runner (format %d)", path, format.Version), "run that runner once more, so that it delivers its result")
+	}
+	var record Record
+	if err := cmp.Or(err, json.Unmarshal(text, &record), record.check(id)); err != nil {
+		return nil, unreadable(path, err)
+	}
+	return &record, nil
+}
+
+// check returns an error for a record that no runner could have written.
+func (r *Record) check(id handoff.RunID) error {
+	switch run := r.Report.Run; {
+	case r.Version < 1 || run.ID != id:
+		return errors.New("it is not the record of this run")
+	case !slices.Contains([]Phase{Claiming, Working, Landing, Delivering}, r.Phase):
+		return fmt.Errorf("unknown phase %q", r.Phase)
+	case r.Phase == Working && run.Next <= 0 && (run.Step < 0 || run.Step > len(r.Report.Steps)):
+		return fmt.Errorf("it has no step %d", run.Step)
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ package logs
 import (
 	"bufio"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -49,7 +50,7 @@ func Open(dir string, run handoff.RunID, entry string, limits Limits) *Log {
 	if l.file, l.err = os.OpenFile(Path(dir, run), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); l.err != nil {
 		return l
 	}
-	if info, err := l.file.Stat(); err == nil && info.Size() == 0 {
+	if l.size, l.err = l.file.Seek(0, io.SeekEnd); l.size == 0 {
 		fmt.Fprintln(l, header+entry)
 	}
 	return l
@@ -59,7 +60,9 @@ func (l *Log) Write(p []byte) (int, error) {
 	room := min(int64(len(p)), max(l.limits.One-l.size, 0))
 	l.size += room
 	l.write(p[:room])
-	l.tail = append(l.tail, p[room:]...)
+	excess := max(int64(len(p))-room-l.limits.Tail, 0)
+	l.dropped += excess
+	l.tail = append(l.tail, p[room+excess:]...)
 	if int64(len(l.tail)) > 2*l.limits.Tail {
 		l.trim()
 	}
@@ -81,13 +84,26 @@ func (l *Log) trim() {
 // Err returns why the log is incomplete, if it is.
 func (l *Log) Err() error { return l.err }
 
+// Sync puts all that was written on the disk, and returns Err.
+func (l *Log) Sync() error {
+	if l.flush(); l.err == nil {
+		l.err = l.file.Sync()
+	}
+	return l.err
+}
+
 // Close writes the end of an overlong log.
 func (l *Log) Close() {
+	l.flush()
+	l.file.Close()
+}
+
+func (l *Log) flush() {
 	if l.trim(); l.dropped > 0 {
 		l.write(fmt.Appendf(nil, "\n[%d bytes are left out: the log is past its limit]\n", l.dropped))
 	}
 	l.write(l.tail)
-	l.file.Close()
+	l.tail, l.dropped = nil, 0
 }
 
 // Info describes a log.
@@ -119,11 +135,11 @@ func (i Info) Entry() string {
 		return ""
 	}
 	defer file.Close()
-	line, _ := bufio.NewReader(file).ReadString('\n')
+	line, _ := bufio.NewReader(io.LimitReader(file, 1<<20)).ReadString('\n')
 	return strings.TrimPrefix(strings.TrimSuffix(line, "\n"), header)
 }
 
-// Prune removes logs past the limits, oldest first. The newest stays, whatever its size.
+// Prune removes the logs that are too old, and those for which newer ones leave no room. The newest takes none.
 func Prune(dir string, limits Limits) {
 	var total int64
 	for i, info := range List(dir) {

@@ -1,0 +1,84 @@
+package config
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+)
+
+func homeWith(t *testing.T, text string) (home, path string) {
+	home = t.TempDir()
+	path = filepath.Join(home, ".config/agent-runner/config.toml")
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	return home, path
+}
+
+func TestHost(t *testing.T) {
+	home, path := homeWith(t, "\ufeff"+crlf(`agent = "Codex"
+key = "~/.ssh/key"
+allowed_signers = "signers"
+retry_for = "5m"
+webhook = "https://example.org/hook"
+[forge]
+url = "https://codeberg.org"
+repo = "a/b"
+token_file = "/etc/~token"
+`))
+	want := Host{
+		Path: path, Agent: "Codex", Key: home + "/.ssh/key", AllowedSigners: filepath.Dir(path) + "/signers", RetryFor: 5 * time.Minute,
+		Webhook: "https://example.org/hook", Forge: Forge{"https://codeberg.org", "a/b", "/etc/~token"},
+	}
+	if got, err := ReadHost(home); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestRetryFor(t *testing.T) {
+	none, _ := homeWith(t, `retry_for = "0m"`)
+	for home, want := range map[string]time.Duration{none: 0, t.TempDir(): 2 * time.Minute, os.DevNull: 2 * time.Minute} {
+		if got, err := ReadHost(home); err != nil || got.RetryFor != want {
+			t.Errorf("%s: got %+v, %v", home, got, err)
+		}
+	}
+}
+
+func TestMisplacedHostKeys(t *testing.T) {
+	home, path := homeWith(t, "branch = 'x'\n[forge]\nallowed_signers = 'x'\n")
+	want := []string{
+		path + `:1: unknown key "branch" is ignored; it belongs in the repository's .agent-runner.toml`,
+		path + `:3: unknown key "forge.allowed_signers" is ignored; it belongs above the first table`,
+	}
+	if got, err := ReadHost(home); err != nil || !reflect.DeepEqual(got.Warnings, want) {
+		t.Errorf("got %q, %v", got.Warnings, err)
+	}
+}
+
+func TestHostErrors(t *testing.T) {
+	for text, hint := range map[string]string{
+		"retry_for = 120": "unit", "retry_for = '-1s'": "unit", "agent = 'Codex (osa)'": "name alone", "[[agent]]": `agent = "text"`,
+		"forge = 'x'": "[forge]", "webhook = https://example.org/s3cret": "quotes",
+	} {
+		home, path := homeWith(t, "\n"+text)
+		_, err := ReadHost(home)
+		if rejected(t, err, path+":2: ", hint); err != nil && strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("the secret is in %v", err)
+		}
+	}
+	_, err := ReadHost("")
+	rejected(t, err, "HOME is not set", "HOME")
+}
+
+func TestALinkToNothingIsNotAnAbsentFile(t *testing.T) {
+	home, path := homeWith(t, "")
+	if err := errors.Join(os.Remove(path), os.Symlink("gone", path)); err != nil {
+		t.Fatal(err)
+	}
+	_, err := ReadHost(home)
+	rejected(t, err, "open "+path, "readable")
+}
