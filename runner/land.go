@@ -18,6 +18,9 @@ import (
 func (j *job) land(ctx context.Context) (trouble string, err error) {
 	linger, done := lingering(ctx)
 	defer done()
+	if j.recovered && j.Commits.Aside == "" { // it may have been killed between a rebase and the checkout's move
+		j.follow(linger, j.Commits.Head)
+	}
 	for race := j.newRace(); j.Commits.Aside == ""; {
 		landed, err := j.tryToLand(ctx, linger, race)
 		if landed || err != nil {
@@ -93,6 +96,10 @@ func (j *job) rebase(ctx context.Context) (changed bool, err error) {
 // follow points the checkout's branch at a commit, unless someone else has moved it since the job did.
 func (j *job) follow(ctx context.Context, commit git.Hash) {
 	head, err := j.checkout.Resolve("HEAD")
+	if head == commit {
+		j.head, j.Commits.Local = commit, commit
+		return
+	}
 	if err != nil || head != j.Commits.Local || j.checkout.Branch(ctx) != j.project.Branch || j.checkout.Operation() != "" {
 		return
 	}

@@ -49,6 +49,8 @@ type checkout struct {
 	random *rand.Rand
 	sent   int
 	number int
+	// usual is about how long a relay with work takes here. Faults are spread over it.
+	usual time.Duration
 }
 
 func TestChaos(t *testing.T) {
@@ -59,7 +61,7 @@ func TestChaos(t *testing.T) {
 	var group sync.WaitGroup
 	for i, name := range []string{"Claude", "Claude", "Scout"} { // the first two race for the same entries
 		link := testbed.NewProxy(t, w.Server.Addr)
-		checkouts = append(checkouts, &checkout{Host: w.HostAt(name, link.Addr), link: link, number: i, random: rand.New(rand.NewPCG(*seed, uint64(i)))})
+		checkouts = append(checkouts, &checkout{Host: w.HostAt(name, link.Addr), link: link, number: i, usual: time.Second, random: rand.New(rand.NewPCG(*seed, uint64(i)))})
 	}
 	for _, c := range checkouts {
 		group.Go(func() {
@@ -86,7 +88,7 @@ func (tr *trial) note(change func()) {
 func (tr *trial) count(what string) { tr.note(func() { tr.tally[what]++ }) }
 
 func (tr *trial) send(c *checkout) {
-	if c.random.IntN(10) < 4 {
+	if c.random.IntN(10) < 2 {
 		return
 	}
 	c.sent++
@@ -106,7 +108,7 @@ func (tr *trial) relay(c *checkout) {
 	run := c.Start("relay", "--json", "--retry-for", []string{"0", "2s"}[c.random.IntN(2)])
 	name, strike := tr.choose(c, run)
 	ended, struck := make(chan struct{}), make(chan struct{})
-	delay := time.Duration(c.random.IntN(700)) * time.Millisecond
+	began, delay := time.Now(), time.Duration(c.random.Float64()*float64(c.usual))
 	go func() {
 		defer close(struck)
 		select {
@@ -117,7 +119,9 @@ func (tr *trial) relay(c *checkout) {
 			tr.count("ended before its fault")
 		}
 	}()
-	tr.hear(run)
+	if result := tr.hear(run); result.Verdict == runner.Passed && len(result.Entries) == 1 {
+		c.usual = (3*c.usual + min(time.Since(began), 2*time.Second)) / 4
+	}
 	close(ended)
 	<-struck
 	c.link.Up()

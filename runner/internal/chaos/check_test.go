@@ -47,6 +47,9 @@ func (tr *trial) check(t *testing.T, checkouts []*checkout) {
 	tr.Git("fsck", "--strict", "--no-dangling")
 	for _, c := range checkouts {
 		c.Git("fsck", "--strict", "--no-dangling")
+		if tr.calm(c); c.Git("rev-parse", "HEAD") != tr.Tip() || c.Git("status", "--porcelain", "-uno") != "" {
+			t.Errorf("checkout %d is not fit for more work:\n%s\n%s", c.number, c.Git("status"), c.Git("reflog", "-15", "--date=iso", "main"))
+		}
 	}
 	if tr.tally["passed"] == 0 || tr.tally["ended before its fault"] > *relays*9/10 {
 		t.Errorf("the run proves nothing: %v", tr.tally)

@@ -73,6 +73,24 @@ func TestKilledRunsCommitsAreKept(t *testing.T) {
 	level(t, claude)
 }
 
+func TestKilledWhileRebasingTheStepsCommits(t *testing.T) {
+	w, claude := start(t)
+	w.SendSteps(commitStep, "`hold a`")
+	run := claude.Start("relay")
+	w.Await("a")
+	w.Push(files{"first.txt": ""})
+	claude.Write(files{".git/hooks/post-checkout": "#!/bin/sh\nrm \"$0\"\nhold moved\n"})
+	w.Release("a")
+	w.Await("moved")
+	w.Must(run.Process.Kill())
+	run.Exit()
+	w.Release("moved")
+	w.Push(files{"second.txt": ""})
+	claude.Run(0, "relay")
+	equal(t, "the work", strings.Count(w.Git("log", "--format=%s", "main"), "Do the work"), 1)
+	level(t, claude)
+}
+
 func TestTimeOutEndsTheWholeTree(t *testing.T) {
 	w, claude := start(t)
 	w.Send(entry{Steps: []string{stubborn, "`mark never`"}, Fields: "- **Timeout**: 2s\n"})
