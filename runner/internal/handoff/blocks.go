@@ -108,12 +108,12 @@ func (r *blockReader) addHeading(node *ast.Heading) {
 	for _, segment := range node.Lines().Sliced(0, node.Lines().Len()) {
 		parts = append(parts, strings.TrimSpace(string(r.tidy[segment.Start:segment.Stop])))
 	}
-	if underlined := !atxHeading.MatchString(r.line(first)); underlined && (len(parts) > 1 || slices.ContainsFunc(parts, isValued)) {
+	if underlined := r.tidy[node.Pos()] != '#'; len(parts) > 1 || underlined && slices.ContainsFunc(parts, isValued) {
 		// Markdown takes any paragraph with a rule right under it for a heading.
 		r.blocks = append(r.blocks, block{kind: paragraphBlock, first: first}, block{kind: ruleBlock, first: first + len(parts)})
 		return
 	}
-	r.blocks = append(r.blocks, block{kind: headingBlock, first: first, level: node.Level, title: strings.Join(parts, " ")})
+	r.blocks = append(r.blocks, block{kind: headingBlock, first: first, level: node.Level, title: strings.ReplaceAll(strings.Join(parts, ""), "\u00a0", " ")})
 }
 
 func isValued(line string) bool {

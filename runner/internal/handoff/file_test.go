@@ -96,6 +96,9 @@ var (
 		"spaced date":            rewrite(`^(### \S+)T(\S+):00Z`, "$1 $2 UTC"),
 		"ASCII arrows":           rewrite(`→`, "->"),
 		"no-break spaces":        rewrite(`^(- \*\*Agent.*?:) `, "$1\u00a0"),
+		"no-break headings":      rewrite(`^### (\S+) `, "###\u00a0$1\u00a0"),
+		"no-break bullets":       rewrite(`^- (\*\*(Agent|Focus))`, "-\u00a0$1"),
+		"cramped headings":       rewrite(`^### `, "###"),
 		"rules":                  rewrite(`^### `, "---\n\n### "),
 		"rules right below":      both(noBullets, rewrite(`\n### 2026-05-27|\z`, "---\n$0")),
 		"front matter":           rewrite(`\A`, "---\ntitle: Handoff\nstatus: draft\n---\n\n"),
@@ -174,11 +177,11 @@ func TestUnreadableFile(t *testing.T) {
 
 func TestWarnings(t *testing.T) {
 	for text, want := range map[string]string{
-		"```\n" + simple:                      "1 this code fence is never closed",
-		"a\n\n<!--\n" + simple:                "3 this HTML comment is never closed",
-		strings.Replace(simple, " ", "", 1):   "4 this Agent To is not read",
-		simple + "\n- **Agent To**: Claude\n": "8 this Agent To is not read",
-		heading + "| Agent To | Codex |\n":    "3 this Agent To is not read",
+		"```\n" + simple:                       "1 this code fence is never closed",
+		"a\n\n<!--\n" + simple:                 "3 this HTML comment is never closed",
+		strings.Replace(simple, "### ", "", 1): "4 this Agent To is not read",
+		simple + "\n- **Agent To**: Claude\n":  "8 this Agent To is not read",
+		heading + "| Agent To | Codex |\n":     "3 this Agent To is not read",
 	} {
 		if got := fmt.Sprint(parse(t, text).Warnings); !strings.Contains(got, want) {
 			t.Errorf("%q: got %s, want %s", text, got, want)

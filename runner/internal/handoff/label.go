@@ -12,7 +12,7 @@ var (
 	boldLabel  = regexp.MustCompile(`^(?:\*\*|__)[ \t]*([^*:：]+?)[ \t\x{a0}]*(?:[:：][ \t]*(?:\*\*|__)|(?:\*\*|__)[ \t\x{a0}]*(?:[:：]|[–—-][ \t]|$))[ \t\x{a0}]*`)
 	plainLabel = regexp.MustCompile(`^[*_]*([A-Za-z][A-Za-z _-]+?)[*_]*[ \t]*[:：][*_]*(?:[ \t\x{a0}]+|$)`)
 	bareLabel  = regexp.MustCompile(`^\*\*([A-Za-z ]+)\*\*[ \t]+`)
-	typedMark  = regexp.MustCompile(`^[ \t]*[•◦‣–—][ \t]*`)
+	typedMark  = regexp.MustCompile(`^[ \t]*([•◦‣–—]|[-*+]\x{a0})[ \t\x{a0}]*`)
 	ornament   = regexp.MustCompile(`^[\p{So}\x{fe0f}]+[ \t]*`)
 	separators = strings.NewReplacer(" ", "", "-", "", "_", "", "\u00a0", "", "*", "", ":", "")
 )

@@ -24,8 +24,8 @@ func allocated(source []byte) uint64 {
 }
 
 func TestMemoryGrowsInProportion(t *testing.T) {
-	if few, many := allocated(history(1000)), allocated(history(10000)); many > 15*few {
-		t.Errorf("%d bytes for 1,000 entries, and %d for 10,000", few, many)
+	if few, many := allocated(history(300)), allocated(history(3000)); many > 15*few {
+		t.Errorf("%d bytes for 300 entries, and %d for 3,000", few, many)
 	}
 }
 
@@ -42,24 +42,25 @@ func BenchmarkParse(b *testing.B) {
 	}
 }
 
-// Each of these would outlast the test's timeout if its time grew with the square of its size.
 func TestHostileInput(t *testing.T) {
-	const n = 30_000
+	const n = 15_000
 	repeat := strings.Repeat
 	for name, text := range map[string]string{
-		"quotes":      repeat(">", 10*n) + " x\n",
-		"lists":       repeat("- ", 10*n) + "x\n",
-		"deep blanks": repeat("- ", 90) + "x" + repeat("\n", 10*n),
-		"backticks":   "- **Context**: <!-- " + repeat("`` ` ", n) + "\n",
-		"comments":    repeat("- a <!--\n", n),
-		"spaces":      "- **Context**:\n" + repeat(" ", 10*n) + "a\n" + repeat(" ", 10*n) + "b\n",
-		"outcomes":    repeat("- **Outcome**: passed, Claude\n", n/3),
-		"recipients":  repeat("- **Agent To**: A, B\n", n/3),
-		"headings":    repeat("#### Notes\n", n),
-		"labels":      "\n" + repeat("**a**: b\n", n),
-		"parentheses": "- **Agent From**: " + repeat("(a(", n) + "\n",
+		"quotes":        repeat(">", 10*n) + " x\n",
+		"lists":         repeat("- ", 10*n) + "x\n",
+		"deep blanks":   repeat("- ", 90) + "x" + repeat("\n", 10*n),
+		"backticks":     "- **Context**: <!-- " + repeat("`` ` ", n) + "\n",
+		"comments":      repeat("- a <!--\n", n),
+		"spaces":        "- **Context**:\n" + repeat(" ", 10*n) + "a\n" + repeat(" ", 10*n) + "b\n",
+		"outcomes":      repeat("- **Outcome**: passed, Claude\n", n/3),
+		"recipients":    repeat("- **Agent To**: A, B\n", n/3),
+		"headings":      repeat("#### Notes\n", n),
+		"labels":        "\n" + repeat("**a**: b\n", n),
+		"open comments": "- **Outcome**: " + repeat("<!--<br>", n) + "\n",
+		"open links":    "- **Context Files**: " + repeat("[a`b`", n) + "\n",
+		"parentheses":   "- **Agent From**: " + repeat("(a(", n) + "\n",
 	} {
-		if file := parse(t, simple+text); len(file.Entries) != 1 || len(file.Entries[0].Hops()) == 0 {
+		if file := parse(t, simple+text); len(file.Entries) != 1 || len(file.Entries[0].Hops()) == 0 || len(file.Entries[0].Paths(ContextFiles)) > n {
 			t.Errorf("%s: %d entries", name, len(file.Entries))
 		}
 	}

@@ -10,7 +10,9 @@ const maxIndent = 8
 
 var (
 	atxHeading = regexp.MustCompile(`^ {0,3}#{1,6}([ \t]|$)`)
-	codeSpan   = regexp.MustCompile("`+[^`]*`+")
+	// Markdown wants a plain space after the marks.
+	crampedHeading = regexp.MustCompile(`^(#{1,6})(\x{a0}.*|\d{4}-\d\d-\d\d.*)`)
+	codeSpan       = regexp.MustCompile("`+[^`]*`+")
 )
 
 // mend finds the slips after which Markdown reads a file otherwise than its author meant.
@@ -21,6 +23,7 @@ func (d *layout) mend() {
 			d.outdentFields(d.blocks[i-1], b)
 			d.outdentHeading(d.blocks[i-1], b)
 		}
+		d.spaceHeadings(b)
 		if b.last < lastCloser {
 			d.liftComment(b)
 		}
@@ -47,6 +50,14 @@ func (d *layout) outdentHeading(item, next block) {
 	}
 	if line := d.line(item.last); atxHeading.MatchString(line) && d.addresses(next) {
 		d.mended[item.last] = strings.TrimSpace(line)
+	}
+}
+
+func (d *layout) spaceHeadings(b block) {
+	for i := b.first; i <= b.last && b.kind != headingBlock; i++ {
+		if line := d.line(i); d.kinds[i] == proseLine && strings.HasPrefix(line, "#") && crampedHeading.MatchString(line) {
+			d.mended[i] = crampedHeading.ReplaceAllString(line, "$1 $2")
+		}
 	}
 }
 

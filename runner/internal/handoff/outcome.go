@@ -121,7 +121,7 @@ func readOutcome(f Field, recipients []steps.Agent) *Outcome {
 	first, rest, _ := strings.Cut(strings.TrimSpace(f.Value), "\n")
 	o.readLines(rest)
 	first = plain(first[len(listMarker.FindString(first)):])
-	open := stillOpen.MatchString(plain(f.Value))
+	open := o.Run.ID == "" && stillOpen.MatchString(plain(f.Value))
 	if m := outcomeStart.FindStringSubmatch(first); m != nil && (!open || f.Name == OutcomeField) {
 		o.State = State(strings.ReplaceAll(strings.ToLower(m[1]), " ", "-"))
 		o.By = signer(m[2], recipients, o.Run.ID != "")

@@ -6,7 +6,7 @@ import (
 )
 
 var (
-	pathItem = regexp.MustCompile("`([^`\n]+)`|\\[[^\\]]*\\]\\(([^)]+)\\)")
+	pathItem = regexp.MustCompile("`([^`\n]+)`|\\[[^\\[\\]]*\\]\\(([^()]+)\\)")
 	aside    = regexp.MustCompile(`\([^()]*\)([^\S\n]*(,|;|$|\n))|\s[–—-]\s[^\n]*`)
 	// A code span is matched too, so that what it holds is passed over.
 	spanOrUnsaid = regexp.MustCompile("(`[^`\n]+`)|" + unsaid.String())

@@ -31,7 +31,7 @@ func ValidName(name string) bool {
 // so that they can be told.
 func ParseRoute(value string) ([][]steps.Agent, error) {
 	var lines []string
-	for line := range strings.Lines(unsaid.ReplaceAllString(value, " ")) {
+	for line := range strings.Lines(said(value)) {
 		marker := listMarker.FindString(line)
 		if isDigitMarker(marker) {
 			lines = append(lines, "→")

@@ -3,7 +3,7 @@ package handoff
 import "strings"
 
 // maxMarker is the furthest that the lines of an outcome are indented.
-const maxMarker = 12
+const maxMarker = maxIndent + len("   - ")
 
 // LineCost is the most that the file adds to each line of a Block: indentation, and a line end.
 const LineCost = maxMarker + len("\r\n")

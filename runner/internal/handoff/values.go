@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	emphasis    = regexp.MustCompile("[*`\\\\]|\\b_+|_+\\b")
-	unsaid      = regexp.MustCompile(`(?s)<!--.*?-->|~~[^~]+~~|<[bB][rR] ?/?>`)
+	markup      = strings.NewReplacer("*", "", "`", "", `\`, "")
+	underscores = regexp.MustCompile(`\b_+|_+\b`)
+	unsaid      = regexp.MustCompile(`(?s)<!--.*?(?:-->|$)|~~[^~]+~~|<[bB][rR] ?/?>`)
 	timeUnit    = regexp.MustCompile(`(?i)^(\d+(?:\.\d+)?) ?(milliseconds?|ms|seconds?|secs?|s|minutes?|mins?|m|hours?|hrs?|h|days?|d)[ ,]*`)
 	stepSuffix  = regexp.MustCompile(`(?i)^(\(?(per|for each|each|a) step\)?|each|\(.*\))?\.?$`)
 	commitValue = regexp.MustCompile(`\b[0-9a-f]{7,64}\b`)
@@ -21,7 +22,19 @@ var (
 
 // plain returns a short value without markup, on one line.
 func plain(value string) string {
-	return strings.Join(strings.Fields(emphasis.ReplaceAllString(unsaid.ReplaceAllString(value, " "), "")), " ")
+	value = markup.Replace(said(value))
+	if strings.Contains(value, "_") {
+		value = underscores.ReplaceAllString(value, "")
+	}
+	return strings.Join(strings.Fields(value), " ")
+}
+
+// said returns a value without comments, struck-out text and line break tags.
+func said(value string) string {
+	if !strings.ContainsAny(value, "<~") {
+		return value
+	}
+	return unsaid.ReplaceAllString(value, " ")
 }
 
 // ParseDuration reads a positive length of time, such as "2h30m", "90 minutes" or "30d".

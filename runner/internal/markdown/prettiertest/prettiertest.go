@@ -17,7 +17,7 @@ func Formatted(tb testing.TB, texts []string) []string {
 	tb.Helper()
 	testbed.Need(tb, "prettier")
 	dir := write(tb, texts)
-	cmd := exec.Command("prettier", "--no-config", "--no-editorconfig", "--write", ".")
+	cmd := exec.Command("prettier", "--no-config", "--log-level=warn", "--no-editorconfig", "--write", ".")
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		tb.Fatalf("prettier: %v\n%s", err, out)
