@@ -75,13 +75,18 @@ type Source struct {
 	Parent git.Hash
 }
 
+// maxBlamed is how many lines are named on a command line. Past it, the whole file is blamed.
+const maxBlamed = 10_000
+
 var blameHeader = regexp.MustCompile(`^([0-9a-f]{40,64}) (\d+) (\d+)`)
 
 // Blame returns the source of each of the given lines, by line number.
 func (c *Checkout) Blame(ctx context.Context, commit git.Hash, path string, lines []int) (map[int]Source, error) {
 	args := []string{"blame", "--porcelain", "-w", "--no-textconv", "--no-ignore-revs-file"}
-	for _, line := range lines {
-		args = append(args, fmt.Sprintf("-L%d,%d", line, line))
+	if len(lines) <= maxBlamed {
+		for _, line := range lines {
+			args = append(args, fmt.Sprintf("-L%d,%d", line, line))
+		}
 	}
 	out, err := c.Git.Run(ctx, append(args, string(commit), "--", path)...)
 	sources, parents := map[int]Source{}, map[git.Hash]git.Hash{}

@@ -68,6 +68,9 @@ func (src source) unreadable(err error) error {
 	if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ = syntax.Position()
 	}
+	if strings.Contains(reason, "U+00C2") || strings.Contains(reason, "U+00E2") { // the decoder names only a character's first byte
+		reason = "a character such as a no-break space or a curly quote stands outside quotes"
+	}
 	if !wrongType.MatchString(reason) {
 		return fault.RejectAt(src.name, line, reason, syntaxHint)
 	}

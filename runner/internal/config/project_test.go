@@ -120,7 +120,8 @@ func TestErrorsGiveLineCauseAndRemedy(t *testing.T) {
 	for _, test := range []struct{ text, reason, hint string }{
 		{"\nstep_timeout = 90", "2: step_timeout has a value of the wrong type", "a unit"},
 		{"\nstep_timeout = 2h", "2: ", "quotes"},
-		{"\nbranch = “main”", "2: ", "straight quotes"},
+		{"\nbranch = “main”", "2: a character such as", "straight quotes"},
+		{"\nbranch =\u00a0'main'", "2: a character such as a no-break space", "mend"},
 		{"\nbranch = ['a']", "2: branch has a value", `branch = "text"`},
 		{"\nhistory = 2026-05-27", "2: history has a value", "quotes"},
 		{"\nhistory = true", "2: history has a value", "quotes"},

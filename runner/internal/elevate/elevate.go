@@ -2,8 +2,11 @@
 package elevate
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -19,38 +22,74 @@ func Check(ctx context.Context, use steps.Elevator, dir string, env []string) er
 	if _, err := shell.LookPath(use.Tool, env); err != nil {
 		return fault.Block("sudo", "a step uses "+use.Tool+", which is not installed", "install it, or ask the sender for steps without it")
 	}
-	ask := func(args ...string) (string, bool) {
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-		defer cancel()
-		var out strings.Builder
-		exit, err := shell.Exec(ctx, shell.Spec{Argv: append([]string{use.Tool}, args...), Dir: dir, Env: env, Output: &out})
-		return out.String(), err == nil && exit.Code == 0
-	}
-	if _, ok := ask("-n", "true"); ok || allowedByName(use, ask) {
+	p := prober{use.Tool, dir, env}
+	if _, free := p.ask(ctx, "-n", "true"); free || neverAsks(use) || p.allowedByName(ctx, use.Args) {
 		return nil
 	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	rule := map[string]string{"sudo": "a NOPASSWD rule for it with visudo", "doas": "a permit nopass rule for it to doas.conf"}[use.Tool]
-	return fault.Block("sudo", fmt.Sprintf("%s would ask for a password to run %s", use.Tool, strings.Join(use.Args, " ")), "add "+rule)
+	return fault.Block("sudo", fmt.Sprintf("%s would ask for a password to run %s", use.Tool, cmp.Or(strings.Join(use.Args, " "), "a step's command")), "add "+rule)
+}
+
+func neverAsks(use steps.Elevator) bool {
+	return use.Tool == "sudo" && len(use.Args) == 1 && slices.Contains([]string{"-K", "-V", "--version"}, use.Args[0])
+}
+
+type prober struct {
+	tool, dir string
+	env       []string
+}
+
+func (p prober) ask(ctx context.Context, args ...string) (output string, ok bool) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	defer cancel()
+	var out strings.Builder
+	argv, env := append([]string{p.tool}, args...), slices.Concat(p.env, []string{"LC_ALL=C"})
+	exit, err := shell.Exec(ctx, shell.Spec{Argv: argv, Dir: p.dir, Env: env, Output: &out})
+	return strings.TrimSpace(out.String()), err == nil && exit.Code == 0
 }
 
 // allowedByName looks for a rule that frees this one command from the password. Nothing is run.
-func allowedByName(use steps.Elevator, ask func(...string) (string, bool)) bool {
-	if use.Tool == "doas" {
+func (p prober) allowedByName(ctx context.Context, args []string) bool {
+	user, command := split(args)
+	if len(command) == 0 {
+		return false
+	}
+	query := slices.Concat(user, []string{"--"}, command)
+	if p.tool == "doas" {
 		return slices.ContainsFunc([]string{"/usr/local/etc/doas.conf", "/etc/doas.conf"}, func(rules string) bool {
-			verdict, _ := ask(append([]string{"-C", rules}, use.Args...)...)
+			verdict, _ := p.ask(ctx, append([]string{"-C", rules}, query...)...)
 			return strings.Contains(verdict, "permit nopass")
 		})
 	}
-	path, permitted := ask(append([]string{"-n", "-l"}, use.Args...)...)
-	rules, listed := ask("-n", "-l")
-	program, _, _ := strings.Cut(strings.TrimSpace(path), " ")
-	if !permitted || !listed || program == "" {
-		return false
+	answer, permitted := p.ask(ctx, append([]string{"-n", "-l"}, query...)...)
+	rules, listed := p.ask(ctx, "-n", "-l")
+	resolved := answer[strings.LastIndex(answer, "\n")+1:] // warnings come first
+	if !filepath.IsAbs(resolved) {
+		program, rest, _ := strings.Cut(resolved, " ")
+		resolved = filepath.Join(p.dir, program) + " " + rest
 	}
-	for rule := range strings.Lines(rules) {
-		if _, free, ok := strings.Cut(rule, "NOPASSWD:"); ok && (strings.Contains(free, strings.TrimPrefix(program, ".")) || strings.Contains(free, "*")) {
-			return true
+	return permitted && listed && freeOfPassword(rules, strings.Fields(resolved))
+}
+
+var (
+	takesValue = regexp.MustCompile(`^-[A-Za-z]*[uCDghpRrTtU]$|^--(user|group|chdir|prompt)$`)
+	assignment = regexp.MustCompile(`^\w+=`)
+)
+
+// split returns the option that names the user, and the command. With other options or with variables, a query is a usage error.
+func split(args []string) (user, command []string) {
+	for ; len(args) > 0 && (strings.HasPrefix(args[0], "-") || assignment.MatchString(args[0])); args = args[1:] {
+		option := args[0]
+		if name, ok := strings.CutPrefix(option, "--user="); ok {
+			user = []string{"-u", name}
+		} else if takesValue.MatchString(option) && len(args) > 1 {
+			if args = args[1:]; strings.HasSuffix(option, "u") || option == "--user" {
+				user = []string{"-u", args[0]}
+			}
 		}
 	}
-	return false
+	return user, args
 }

@@ -81,80 +81,30 @@ func display(root, path string) string {
 }
 
 // Require checks that the build made each named binary, and at least count of them, and that they are still there.
+// With no names, it must have made at least one.
 func (l *Ledger) Require(names []string, count int) error {
+	if len(names) == 0 {
+		count = max(count, 1)
+		for _, binary := range l.Binaries {
+			names = append(names, binary.Name)
+		}
+	}
 	for _, name := range names {
 		binary, err := cargo.Match(name, l.Binaries)
 		if err != nil {
 			return &Missing{err.Error()}
 		}
-		if _, err := os.Stat(binary.Path); err != nil {
+		if !exists(binary.Path) {
 			return &Missing{fmt.Sprintf("the binary %s was built, but is gone", binary.Name)}
 		}
 	}
-	if len(l.Binaries) < max(count, min(1, 1-len(names))) {
-		return &Missing{fmt.Sprintf("the build made %s, expected %d", outcome.Count(len(l.Binaries), "binary"), max(count, 1))}
+	if len(l.Binaries) < count {
+		return &Missing{fmt.Sprintf("the build made %s, expected %d", outcome.Count(len(l.Binaries), "binary"), count)}
 	}
 	return nil
 }
 
-// Collect measures the files of an Artifacts field. Until final, only missing binaries are an error,
-// since a later step may make the rest. A file that was measured before a clean still counts.
-func (l *Ledger) Collect(root string, artifacts []string, final bool) error {
-	for _, artifact := range artifacts {
-		path := artifact
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(root, path)
-		}
-		if l.namesBinary(artifact, path) {
-			if _, err := cargo.Match(filepath.Base(path), l.Binaries); err != nil {
-				return &Missing{fmt.Sprintf("the artifact %s is missing: %v", artifact, err)}
-			}
-			continue
-		}
-		found, err := l.measureAll(root, path)
-		if err != nil {
-			return err
-		}
-		if !found && final && !l.cleaned(root, path) {
-			return &Missing{"the artifact " + artifact + " is missing"}
-		}
-	}
-	return nil
-}
-
-// namesBinary reports whether an artifact is something that only the release build can vouch for.
-func (l *Ledger) namesBinary(artifact, path string) bool {
-	if !l.Built || strings.ContainsAny(filepath.Base(path), ".*?[") {
-		return false
-	}
-	info, err := os.Stat(path)
-	if !strings.Contains(artifact, "/") {
-		return err != nil
-	}
-	inTarget := strings.Contains("/"+artifact, "/target/") && filepath.Base(filepath.Dir(path)) == "release"
-	return inTarget && (err != nil || !info.IsDir())
-}
-
-func (l *Ledger) measureAll(root, pattern string) (found bool, err error) {
-	paths := []string{pattern}
-	if _, err := os.Stat(pattern); err != nil {
-		paths, _ = filepath.Glob(pattern) // a bad pattern matches nothing
-	}
-	for _, path := range paths {
-		info, err := os.Stat(path)
-		if found = found || err == nil; err == nil && info.Mode().IsRegular() {
-			if err := l.measure(root, path); err != nil {
-				return found, &Missing{"cannot read an artifact: " + err.Error()}
-			}
-		}
-	}
-	return found, nil
-}
-
-// cleaned reports whether a file under target was measured before it was cleaned away.
-func (l *Ledger) cleaned(root, pattern string) bool {
-	return slices.ContainsFunc(l.Files, func(a outcome.Artifact) bool {
-		matches, _ := filepath.Match(display(root, pattern), a.Path)
-		return matches && strings.Contains("/"+a.Path, "/target/")
-	})
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }

@@ -4,9 +4,6 @@ package shellstate
 import (
 	"regexp"
 	"slices"
-	"strings"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"agent-runner/steps"
 )
@@ -25,54 +22,42 @@ func SetBefore(plan steps.Plan, number int) State {
 	var state State
 	for _, step := range plan.Steps {
 		for _, command := range step.Commands {
-			if file, err := syntax.NewParser().Parse(strings.NewReader(command.Script), ""); err == nil && step.Number < number && step.Kind == steps.Run {
-				syntax.Walk(file, func(node syntax.Node) bool { return state.visit(node, command.Script) })
+			for _, c := range changes(command.Script) {
+				switch {
+				case step.Kind != steps.Run:
+				case step.Number < number:
+					state.add(c)
+					state.name(c)
+				case state.mentions(c.text): // what a later step makes of missing state is just as wrong
+					state.add(c)
+				}
 			}
 		}
 	}
 	return state
 }
 
-func (s *State) visit(node syntax.Node, script string) (descend bool) {
-	switch node := node.(type) {
-	case *syntax.Subshell, *syntax.CmdSubst:
-		return false
-	case *syntax.FuncDecl:
-		s.add("the function ", node.Name.Value)
-		return false
-	case *syntax.DeclClause:
-		s.assign(node.Args)
-	case *syntax.CallExpr:
-		text := script[node.Pos().Offset():node.End().Offset()]
-		switch {
-		case len(node.Args) == 0:
-			s.assign(node.Assigns)
-		case node.Args[0].Lit() == "cd", node.Args[0].Lit() == "pushd":
-			s.directory, s.Names = true, append(s.Names, "the directory ("+text+")")
-		case node.Args[0].Lit() == ".", node.Args[0].Lit() == "source":
-			s.directory, s.Names = true, append(s.Names, "whatever was sourced ("+text+")")
-		}
+// place matches the variables that programs read unasked to find their files, such as CARGO_TARGET_DIR.
+var place = regexp.MustCompile(`^(HOME|TMPDIR|DESTDIR|PREFIX|GIT_WORK_TREE|[A-Z_]+_(DIR|HOME)|[A-Z]*OBJDIRPREFIX)$`)
+
+func (s *State) add(c change) {
+	if c.word != "" {
+		s.words = append(s.words, c.word)
 	}
-	return true
+	s.directory = s.directory || c.word == "" || c.exported && place.MatchString(c.word)
 }
 
-func (s *State) assign(assigns []*syntax.Assign) {
-	for _, a := range assigns {
-		if a.Name != nil {
-			s.add("the variable ", a.Name.Value)
-		}
+func (s *State) name(c change) {
+	if !slices.Contains(s.Names, c.name) {
+		s.Names = append(s.Names, c.name)
 	}
 }
 
-func (s *State) add(kind, name string) {
-	if !slices.Contains(s.words, name) {
-		s.words, s.Names = append(s.words, name), append(s.Names, kind+name)
-	}
+func (s *State) mentions(script string) bool {
+	return slices.ContainsFunc(s.words, func(word string) bool {
+		return regexp.MustCompile(`(^|\W)` + regexp.QuoteMeta(word) + `($|\W)`).MatchString(script)
+	})
 }
 
 // Affects reports whether a script could act on other files for lack of this state.
-func (s *State) Affects(script string) bool {
-	return s.directory || slices.ContainsFunc(s.words, func(word string) bool {
-		return regexp.MustCompile(`\b` + regexp.QuoteMeta(word) + `\b`).MatchString(script)
-	})
-}
+func (s *State) Affects(script string) bool { return s.directory || s.mentions(script) }
