@@ -27,7 +27,7 @@ func (r *relay) idleSlot() journal.Slot[idleMemo] {
 func (r *relay) idleKey() string {
 	settings, _ := r.localProjectText()
 	hash := sha256.New()
-	fmt.Fprintln(hash, r.tip, r.chosenName(), platform.Hostname(), r.host.AllowedSigners, settings)
+	fmt.Fprintln(hash, r.tip, r.chosenName(), platform.Hostname(), r.host.AllowedSigners, string(settings))
 	if path, err := os.Executable(); err == nil {
 		if info, err := os.Stat(path); err == nil {
 			fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano())

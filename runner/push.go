@@ -124,7 +124,7 @@ func (s *session) update(ctx context.Context, rebase bool) error {
 	if err := s.checkRewritten(ctx, s.project.Branch, s.tip); err != nil {
 		return err
 	}
-	if _, same, err := s.forked(ctx, s.head, s.tip); err != nil {
+	if same, err := s.onlyRelayed(ctx); err != nil {
 		return err
 	} else if !same && !rebase {
 		return fault.Block("diverged", fmt.Sprintf("the checkout has diverged: %s has changed more than the handoff file", s.upstream()), "add --rebase to put your commits on top")

@@ -56,7 +56,7 @@ func (s *session) checkPushed(ctx context.Context) error {
 		return err
 	}
 	// The runner's own note of this fault moves the remote, which must not make it a new fault.
-	if _, same, err := s.forked(ctx, s.head, s.tip); err != nil {
+	if same, err := s.onlyRelayed(ctx); err != nil {
 		return err
 	} else if same {
 		return fault.Block("unpushed", fmt.Sprintf("the checkout has %s that %s lacks", outcome.Count(len(own), "unpushed commit"), s.upstream()), "runner push")
@@ -64,12 +64,13 @@ func (s *session) checkPushed(ctx context.Context) error {
 	return fault.Block("diverged", fmt.Sprintf("the checkout has diverged from %s, with %s", s.upstream(), outcome.Count(len(own), "unpushed commit")), "runner push --rebase")
 }
 
-// forked returns where head left the remote's history, and whether the remote has changed only the handoff file since.
-func (s *session) forked(ctx context.Context, head, tip git.Hash) (fork git.Hash, sameCode bool, err error) {
-	if fork, err = s.checkout.ForkPoint(ctx, head, tip); err == nil {
-		sameCode, err = s.sameCode(ctx, fork, tip)
+// onlyRelayed reports whether the remote has changed only the handoff file since the checkout left its history.
+func (s *session) onlyRelayed(ctx context.Context) (bool, error) {
+	fork, err := s.checkout.ForkPoint(ctx, s.head, s.tip)
+	if err != nil {
+		return false, err
 	}
-	return fork, sameCode, err
+	return s.sameCode(ctx, fork, s.tip)
 }
 
 func (s *session) trackingRef(branch string) string {

@@ -126,7 +126,7 @@ func TestEntryChangesWhileItRuns(t *testing.T) {
 	}{
 		"edited":      {replace("`mark b`", "`mark never`"), 0, "Claude passed", "earlier text"},
 		"retitled":    {replace("- Job", "- Job, renamed"), 0, "Claude passed", "earlier text"},
-		"claim wiped": {func(text string) string { return text[:strings.Index(text, "- **Outcome")] }, 0, "Claude passed", "Step 2 passed"},
+		"claim wiped": {func(text string) string { return strings.Split(text, "- **Outcome")[0] }, 0, "Claude passed", "Step 2 passed"},
 		"replaced":    {other, 1, "", "Other"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -1,0 +1,43 @@
+version: "3"
+
+tasks:
+  default:
+    silent: true
+    cmd: "{{.TASK_EXE}} --list"
+
+  build:
+    desc: Build bin/runner
+    cmd: go build -o bin/ ./cmd/runner
+
+  test:
+    desc: Run the tests
+    cmd: go test ./... {{.CLI_ARGS}}
+
+  lint:
+    desc: Run golangci-lint, and go vet for Linux and FreeBSD
+    cmds:
+      - .ci/tool golangci-lint run
+      - for: [linux, freebsd]
+        cmd: GOOS={{.ITEM}} CGO_ENABLED=0 go vet ./...
+
+  cross:
+    desc: Build for FreeBSD and Linux, without cgo
+    cmds:
+      - for: { matrix: { OS: [freebsd, linux], ARCH: [amd64, arm64] } }
+        cmd: GOOS={{.ITEM.OS}} GOARCH={{.ITEM.ARCH}} CGO_ENABLED=0 go build -o bin/{{.ITEM.OS}}-{{.ITEM.ARCH}}/ ./cmd/runner
+
+  chaos:
+    desc: Relay 1,000 times through random faults (needs sshd)
+    cmd: CI=true go test ./runner/internal/chaos -count 1 -v -timeout 60m -relays 1000 {{.CLI_ARGS}}
+
+  bench:
+    desc: Time the runner beside its peers, and at scale (needs sshd, cargo and ansible-pull)
+    cmd: CI=true go test ./runner/internal/bench -run '^$' -bench . -benchtime 1x -timeout 60m {{.CLI_ARGS}}
+
+  govulncheck:
+    desc: Look for known vulnerabilities in the dependencies
+    cmd: .ci/tool govulncheck ./...
+
+  release:
+    desc: Build archives, Debian packages and checksums in dist/
+    cmd: .ci/release
