@@ -37,8 +37,10 @@ func (j *job) deliver(ctx context.Context) error {
 	for _, a := range j.Report.Artifacts {
 		fmt.Fprintf(j.log, "%s  %s (%d bytes)\n", a.SHA256, a.Path, a.Bytes)
 	}
-	if where == homeless && j.log.Err() != nil {
-		return j.log.Err() // the journal is its only copy
+	if where == homeless { // the log will be its only copy
+		if err := j.log.Sync(); err != nil {
+			return err
+		}
 	}
 	if err := j.store.Forget(j.Record); err != nil {
 		j.result.warn(err.Error())

@@ -14,6 +14,9 @@ import (
 
 // recover finds the remote's tip, and settles every job that an earlier run left in the journal. It runs no step.
 func (s *session) recover(ctx context.Context) error {
+	if s.connect() == nil { // fetch reports what went wrong
+		s.remote.Warm(ctx)
+	}
 	records, err := s.store.Records()
 	if err != nil {
 		return err

@@ -18,9 +18,9 @@ func (f *File) Level() int {
 	return f.Entries[len(f.Entries)-1].level
 }
 
-// newestFirst reports whether most neighbours are in falling order of time. With too few entries
+// NewestFirst reports whether most neighbours are in falling order of time. With too few entries
 // to tell, the text before them may say so.
-func (f *File) newestFirst() bool {
+func (f *File) NewestFirst() bool {
 	votes := 0
 	var before time.Time
 	for _, e := range f.Entries {
@@ -45,7 +45,7 @@ func (ed *Edit) Add(entry string) {
 	at := len(f.Source)
 	switch {
 	case len(f.Entries) == 0:
-	case f.newestFirst():
+	case f.NewestFirst():
 		at = f.Entries[0].start
 	default:
 		at = f.Entries[len(f.Entries)-1].extent

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"agent-runner/platform"
 	"agent-runner/steps"
@@ -17,7 +18,7 @@ var (
 	// A parenthesis is matched too, so that separators inside it are passed over.
 	routeToken = regexp.MustCompile(`(?i)\((?:[^()]|\([^()]*\))*\)|(-{1,2}>|=>|[–—\s]>|[→⇒⟶➜➔➡]\x{fe0f}?|-&gt;|,? then\b)|([,;&+\n]|\band\b)`)
 	agentShape = regexp.MustCompile(`^@?([^()@/]*?)\s*(?:\(((?:[^()]|\([^()]*\))*)\)([^()]*)|(?:@|/|\bon\b|\s[–—-]\s)([^()]*))?$`)
-	validName  = regexp.MustCompile(`^[\pL\pN]([\pL\pN\pM .'-]|_[\pL\pN]){0,63}$`)
+	nameShape  = regexp.MustCompile(`^[\pL\pN]([\pL\pN\pM .'-]|_[\pL\pN])*$`)
 	hostShape  = regexp.MustCompile(`^[A-Za-z0-9]([A-Za-z0-9.-]|[A-Za-z0-9]?_[A-Za-z0-9])*$`)
 )
 
@@ -87,9 +88,9 @@ func (r *routeReader) add(text string) {
 // ParseAgent reads "Name (host/OS)", in which host and OS are optional.
 func ParseAgent(text string) (steps.Agent, error) {
 	m := agentShape.FindStringSubmatch(strings.TrimRight(text, ". "))
-	if m == nil || !validName.MatchString(m[1]) {
+	if m == nil || !isName(m[1]) {
 		name, _, _ := strings.Cut(text, "(")
-		if name = strings.TrimSpace(name); !validName.MatchString(name) {
+		if name = strings.TrimSpace(name); !isName(name) {
 			name = ""
 		}
 		return steps.Agent{Name: name}, fmt.Errorf("cannot read %.80q as a name", text)
@@ -137,4 +138,11 @@ func FormatRoute(route [][]steps.Agent) string {
 		stages = append(stages, strings.Join(names, ", "))
 	}
 	return strings.Join(stages, " → ")
+}
+
+const maxName = 64
+
+// isName checks the length apart: as a repeat count, it would make the pattern cost each start of the runner 14 ms.
+func isName(text string) bool {
+	return utf8.RuneCountInString(text) <= maxName && nameShape.MatchString(text)
 }

@@ -78,18 +78,12 @@ func (t *Tracer) Sort(ctx context.Context, tip git.Hash, file *handoff.File, ent
 	return nil
 }
 
-// direction is -1 for a file whose headings mostly run from new to old, and otherwise 1.
+// direction is -1 for a file that runs from new to old, and otherwise 1.
 func direction(file *handoff.File) int {
-	votes, before := 0, time.Time{}
-	for _, e := range file.Entries {
-		if at, ok := e.Time(); ok {
-			if !before.IsZero() {
-				votes += at.Compare(before)
-			}
-			before = at
-		}
+	if len(file.Entries) > 0 && file.NewestFirst() {
+		return -1
 	}
-	return cmp.Or(cmp.Compare(votes, 0), 1)
+	return 1
 }
 
 // Existed returns those of the entries that the file already had at an earlier commit.
