@@ -102,10 +102,12 @@ func (s *session) addRecord(c *change, e *handoff.Entry, report outcome.Report) 
 
 // newReport starts an outcome that this host writes for a recipient.
 func (s *session) newReport(e *handoff.Entry, recipient steps.Agent, state handoff.State) outcome.Report {
-	return outcome.Report{
-		State: state, By: here(s.project.Complete(recipient).Name), At: time.Now(),
-		Run: handoff.Run{ID: handoff.NewRunID(), Entry: e.Digest()},
+	by := s.project.Complete(recipient)
+	// Anyone may reopen or close, which says nothing of where the recipient is.
+	if state != handoff.Due && state != handoff.Closed || by.Host == "" || by.OS == "" {
+		by = here(by.Name)
 	}
+	return outcome.Report{State: state, By: by, At: time.Now(), Run: handoff.Run{ID: handoff.NewRunID(), Entry: e.Digest()}}
 }
 
 // prepare checks all that can be known before a claim, pulls, and plans.

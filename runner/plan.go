@@ -76,7 +76,7 @@ func listSteps(plan steps.Plan, from int, pending outcome.StepState) []Step {
 		for _, command := range step.Commands {
 			scripts = append(scripts, command.Script)
 			if command.Expect.Text != "" {
-				expected = append(expected, command.Expect.Text)
+				expected = append(expected, unquote(command.Expect.Text))
 			}
 			item.Unchecked = item.Unchecked || command.Expect.Prose
 		}
@@ -96,6 +96,14 @@ func listSteps(plan steps.Plan, from int, pending outcome.StepState) []Step {
 		list = append(list, item)
 	}
 	return list
+}
+
+// unquote takes the backticks off text that is one code span.
+func unquote(text string) string {
+	if inner := strings.Trim(text, "`"); strings.HasPrefix(text, "`") && strings.HasSuffix(text, "`") && !strings.Contains(inner, "`") {
+		return inner
+	}
+	return text
 }
 
 // commandsAhead returns the commands that a run would reach before it stops for an agent.

@@ -35,10 +35,8 @@ func (r *relay) previewAgents(ctx context.Context) names {
 
 // preview is a relay that stops at the plan.
 func (r *relay) preview(ctx context.Context, turns []turn) (err error) {
-	if r.head != "" && !r.elsewhere() {
-		if r.result.Pull, err = r.checkout.Between(ctx, r.head, r.tip); err != nil {
-			return err
-		}
+	if r.result.Pull, err = r.checkout.Between(ctx, r.head, r.tip); err != nil {
+		return err
 	}
 	if len(turns) == 0 {
 		return r.rest(ctx)

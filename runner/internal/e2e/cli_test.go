@@ -123,7 +123,7 @@ func TestDemo(t *testing.T) {
 			home, temp := t.TempDir(), t.TempDir()
 			cmd := exec.Command(rig.Binary(t), "demo")
 			cmd.Dir, cmd.Env = home, append(os.Environ(), "TMPDIR="+temp, "GORACE=atexit_sleep_ms=0")
-			want := "1 tests, 1 crates"
+			want := "2 tests, 2 crates"
 			if gate == "cargo" {
 				testbed.Need(t, "cargo", "cargo-clippy", "rustfmt")
 			} else {
@@ -137,7 +137,7 @@ func TestDemo(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%v\n%s", err, out)
 			}
-			has(t, string(out), want, "**Outcome**: passed, Claude", "**Outcome**: passed, Tester", "**Earlier Outcome**: refused, Claude", "I am: Codex")
+			has(t, string(out), want, "but the remote has it", "**Outcome**: passed, Claude", "**Outcome**: passed, Tester", "**Earlier Outcome**: refused, Claude", "I am: Codex")
 			for _, dir := range []string{home, temp} {
 				if left, _ := os.ReadDir(dir); len(left) > 0 {
 					t.Errorf("left behind: %v", left)
@@ -145,4 +145,21 @@ func TestDemo(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestExampleConfigsWork(t *testing.T) {
+	example := func(name string) string {
+		text, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "example", name))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return string(text)
+	}
+	w, osa := start(t, files{rig.ConfigFile: example("agent-runner.toml")})
+	w.Write(osa.Home.Dir, files{".config/agent-runner/config.toml": example("config.toml")})
+	w.Must(os.Rename(osa.Home.Key.Path, osa.Home.Path(".ssh/colibri-cron")))
+	lacks(t, osa.Run(0, "handoff", "--as", "hermes", "--iso"), "warning")
+	result := osa.JSON(0, "relay", "--dry-run", "--platform", "freebsd")
+	equal(t, "plan", stepStates(only(t, result)), "planned planned planned planned covered")
+	equal(t, "warnings", len(result.Warnings), 0)
 }

@@ -116,5 +116,8 @@ func (p *push) settle(ctx context.Context) error {
 	}
 	landed, err := p.to.options.Git.Contains(ctx, tip, p.commit)
 	p.result = Pushed{Landed: landed, Tip: tip}
+	if notify := p.to.options.Notify; landed && notify != nil {
+		notify(fmt.Sprintf("the push of %s got no clear answer, but the remote has it", p.commit.Short()))
+	}
 	return err
 }

@@ -27,7 +27,7 @@ type Options struct {
 	Key string
 	// RetryFor is the budget of each Fetch or Push. Zero means one try.
 	RetryFor time.Duration
-	// Notify, if set, gets a line for each retry.
+	// Notify, if set, gets a line for each retry, and for a push that is found to have landed.
 	Notify func(string)
 	// Landed, if set, asks the forge about a push that the remote itself cannot confirm.
 	Landed func(ctx context.Context, branch string, commit git.Hash) bool

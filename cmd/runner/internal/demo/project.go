@@ -39,6 +39,11 @@ pub fn socket_mode() -> u32 {
 fn socket_is_private() {
     assert_eq!(socket_mode() & 0o007, 0);
 }
+
+#[test]
+fn group_can_write() {
+    assert_ne!(socket_mode() & 0o020, 0);
+}
 `
 	plainGate = "\n[[gate]]\nname = \"check\"\nrun = \"grep -q 0o660 " + source + "\"\n"
 )
@@ -83,7 +88,10 @@ func (s *stage) writeProject(cargo bool) {
 	}
 	s.write(config, "seed", ".agent-runner.toml")
 	s.write("target/\n", "seed", ".gitignore")
-	s.write("[workspace]\nmembers = [\"daemon\"]\nresolver = \"2\"\n", "seed", "Cargo.toml")
-	s.write("[package]\nname = \"colibri-daemon\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", "seed", "daemon", "Cargo.toml")
+	s.write("[workspace]\nmembers = [\"cli\", \"daemon\"]\nresolver = \"2\"\n", "seed", "Cargo.toml")
+	for _, crate := range []string{"cli", "daemon"} {
+		s.write(fmt.Sprintf("[package]\nname = \"colibri-%s\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", crate), "seed", crate, "Cargo.toml")
+	}
+	s.write("fn main() {}\n", "seed", "cli", "src", "main.rs")
 	s.quietly("seed", "cargo", "generate-lockfile")
 }
