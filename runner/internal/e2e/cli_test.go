@@ -149,7 +149,7 @@ func TestDemo(t *testing.T) {
 
 func TestExampleConfigsWork(t *testing.T) {
 	example := func(name string) string {
-		text, err := os.ReadFile(filepath.Join(rig.Root(), "docs", "example", name))
+		text, err := os.ReadFile(filepath.Join(rig.Root, "docs", "example", name))
 		if err != nil {
 			t.Fatal(err)
 		}

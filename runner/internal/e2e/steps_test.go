@@ -15,7 +15,7 @@ import (
 // TestStepCases sends each case of the step language through a whole relay.
 func TestStepCases(t *testing.T) {
 	t.Parallel()
-	text, err := os.ReadFile(filepath.Join(rig.Root(), "steps", "testdata", "step-cases.txt"))
+	text, err := os.ReadFile(filepath.Join(rig.Root, "steps", "testdata", "step-cases.txt"))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,6 +3,7 @@
 package rig
 
 import (
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -20,6 +22,10 @@ var binDir string
 
 // Main runs a package's tests, and removes the runner that was built for them.
 func Main(m *testing.M) {
+	// Many tests only wait, for a time limit or for cron. A -parallel flag still wins.
+	if err := flag.Set("test.parallel", strconv.Itoa(2*runtime.GOMAXPROCS(0))); err != nil {
+		panic(err)
+	}
 	var err error
 	if binDir, err = os.MkdirTemp("", "runner-bin-"); err != nil {
 		panic(err)
@@ -38,15 +44,12 @@ func Binary(tb testing.TB) string {
 	return filepath.Join(binDir, "runner")
 }
 
-// Root returns the top directory of the module.
-func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..", "..")
-}
+// Root is the top directory of the module, as seen from a test of a package beside this one.
+const Root = "../../.."
 
 var build = sync.OnceValue(func() error {
 	// go test reuses a result unless a file that the test has looked at has changed.
-	_ = filepath.WalkDir(filepath.Join(Root(), "cmd"), func(path string, _ fs.DirEntry, _ error) error {
+	_ = filepath.WalkDir(filepath.Join(Root, "cmd"), func(path string, _ fs.DirEntry, _ error) error {
 		_, err := os.Stat(path)
 		return err
 	})
@@ -55,7 +58,7 @@ var build = sync.OnceValue(func() error {
 		args = append(args, "-race")
 	}
 	cmd := exec.Command("go", append(args, "./cmd/runner")...)
-	cmd.Dir = Root()
+	cmd.Dir = Root
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go %s: %w\n%s", strings.Join(args, " "), err, out)
 	}
