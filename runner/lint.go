@@ -142,6 +142,7 @@ func (s *session) lintEntry(roster []steps.Agent, name string, e *handoff.Entry)
 
 var (
 	lineSuffix = regexp.MustCompile(`(:\d+([-:]\d+)?|#L?\d+(-L?\d+)?)$`)
+	notAnEnd   = regexp.MustCompile("(?i)^\\s*(`|\\W*(new|awaiting|waiting|in progress|not started|assigned|queued)\\b)")
 	listCount  = regexp.MustCompile(`(?is)\d+ tests?.*--list|--list.*\d+ tests?`)
 )
 
@@ -153,6 +154,11 @@ func (s *session) lintFields(l *linter, e *handoff.Entry) {
 		}
 		if e.Text(name) == "" {
 			l.add(e.Line, severity, fmt.Sprintf("missing field: %s", name), fmt.Sprintf("add - **%s**: …", name))
+		}
+	}
+	for _, closer := range e.Closers() {
+		if notAnEnd.MatchString(closer.Value) {
+			l.add(closer.Line, Warning, fmt.Sprintf("this %s field closes the entry", closer.Name), "to keep it due, write pending; if it is a step, indent it under Steps")
 		}
 	}
 	to, _ := e.Field(handoff.AgentTo)

@@ -30,12 +30,25 @@ func (s *session) plan(roster []steps.Agent, e *handoff.Entry, recipient steps.A
 			problems[i].Line = field.Line + max(problems[i].Line, 1) - 1
 		}
 	}
+	addStrays(&plan, e)
 	var broken []steps.Problem
 	for _, p := range e.Problems {
 		broken = append(broken, steps.Problem{Line: p.Line, Reason: p.Reason, Hint: p.Hint})
 	}
 	plan.Refusals = append(broken, plan.Refusals...)
 	return plan
+}
+
+// addStrays keeps an entry from passing on part of its work: what may be more steps becomes a last step, for an agent.
+func addStrays(plan *steps.Plan, e *handoff.Entry) {
+	if more := e.MoreSteps; more.Line > 0 {
+		reason := fmt.Sprintf("line %d looks like a step, and is not in the Steps field", more.Line)
+		plan.Steps = append(plan.Steps, steps.Step{Number: len(plan.Steps) + 1, Text: more.Text, Kind: steps.Manual, Reason: reason})
+		plan.Warnings = append(plan.Warnings, steps.Problem{Line: more.Line, Reason: "this looks like a step, and is not in the Steps field", Hint: "indent it under Steps, or label it as a note"})
+	}
+	if e.Unchecked.Line > 0 {
+		plan.Warnings = append(plan.Warnings, steps.Problem{Line: e.Unchecked.Line, Reason: "an expectation that is a field of its own is not checked", Hint: "indent it under its step"})
+	}
 }
 
 // planTurn plans a turn from a step on, and adds what this checkout knows.

@@ -117,7 +117,7 @@ func testsClaim(claim prose.Tokens) (Expectation, bool) {
 	if len(rest) != 1 || !words.Tests.In(claim) {
 		return Expectation{}, false
 	}
-	m := testCount.FindStringSubmatch(rest[0].Key)
+	m := testCount.FindStringSubmatch(strings.ReplaceAll(rest[0].Key, ",", ""))
 	if m == nil {
 		return Expectation{}, false
 	}
@@ -156,8 +156,14 @@ func patternOf(token prose.Token, claim prose.Tokens) Pattern {
 	if m := slashed.FindStringSubmatch(token.Text); token.Kind == prose.Code && m != nil && (metaChar.MatchString(m[1]) || !strings.Contains(m[1], "/")) {
 		return Pattern{Text: m[1], Regexp: true}
 	}
-	return Pattern{Text: token.Text, Regexp: token.Kind == prose.Regexp || matches.In(claim)}
+	if token.Kind == prose.Regexp || matches.In(claim) {
+		return Pattern{Text: token.Text, Regexp: true}
+	}
+	return Pattern{Text: blank.ReplaceAllString(token.Text, "...")}
 }
+
+// blank matches a stand-in for a value, and not the Vec<T> or <html> that a program may print.
+var blank = regexp.MustCompile(`<(n|N|version|hash|sha|commit|rev|path|time|date|count|number|name|pid|size|duration)>`)
 
 var wildcard = regexp.MustCompile(`\.\.\.|\bN\b`)
 
@@ -182,13 +188,14 @@ func unquoted(claim prose.Tokens, text string, printed bool) Expectation {
 	}
 	literal := written(rest, text)
 	modal := words.Obligations.In(claim) && !printed && !be.In(claim)
-	if words.English.In(rest) || modal || strings.Contains(literal, "\n") || len(rest) > 1 && (!printed || len(rest) > 6) && !strings.ContainsAny(literal, ":=") {
+	if words.English.In(rest) || score.MatchString(literal) && !printed || modal || strings.Contains(literal, "\n") || len(rest) > 1 && (!printed || len(rest) > 6) && !strings.ContainsAny(literal, ":=") {
 		return Expectation{Prose: true}
 	}
 	return Expectation{Output: []Pattern{{Text: literal}}}
 }
 
 var (
+	score    = regexp.MustCompile(`^\d+/\d+$`)
 	articles = prose.NewTable("the, a, an, all, each")
 	be       = prose.NewTable("be, see")
 )

@@ -25,6 +25,7 @@ func (p *planner) compile(d *draft, r *reader) {
 		if a.tree, a.err = script.Parse(f.script); a.err == nil {
 			a.calls = a.tree.Calls()
 		}
+		a.expect = cleanTree(a.expect, a.calls)
 		all = append(all, a)
 	}
 	if d.Kind != Skipped {
@@ -50,6 +51,23 @@ func (p *planner) compile(d *draft, r *reader) {
 			p.check(d.Number, a)
 		}
 	}
+}
+
+// cleanTree gives "clean" its meaning for git status and git diff, which exit 0 whatever they find.
+func cleanTree(expect Expectation, calls []script.Call) Expectation {
+	if len(calls) != 1 || calls[0].Name != "git" || len(expect.Output) > 0 || !strings.Contains(strings.ToLower(expect.Text), "clean") {
+		return expect
+	}
+	given := func(args ...string) bool {
+		return slices.ContainsFunc(calls[0].Args, func(arg string) bool { return slices.Contains(args, arg) })
+	}
+	switch {
+	case given("diff"), given("status") && given("-s", "--short", "--porcelain") && !given("-b", "--branch"):
+		expect.Silent = true
+	case given("status"):
+		return Expectation{Text: expect.Text, Prose: true}
+	}
+	return expect
 }
 
 // unattended returns why a script cannot run without an agent, if it cannot.

@@ -46,7 +46,7 @@ func (r *reader) expectation(w *walk, clauses []prose.Clause) int {
 	leading := len(clauses) == len(w.Clauses)
 	announced := leading && (w.before == leadsToOutput || w.before == leadsToSample)
 	opened := opensExpectation(head) && (after || !imperatives.Opens(head)) && !labelsCommand(clauses, after)
-	arrow := clauses[0].Joint == prose.Arrow && after && len(w.loose.clauses) == 0 && !asks(opening(clauses[0]))
+	arrow := clauses[0].Joint == prose.Arrow && after && len(w.loose.clauses) == 0 && (!asks(opening(clauses[0])) || words.Successes.Is(head))
 	checks := after && checksOutput(opening(clauses[0])) && !w.LeadsIn && !labelsCommand(clauses, after)
 	if !announced && !opened && !arrow && !checks && (!w.loose.trailing && !w.expecting || clauses[0].Joint == prose.Tail) {
 		return 0

@@ -150,7 +150,7 @@ func (r *reader) commentExpects(comment string) (Expectation, bool) {
 	return expect, expect.Text != ""
 }
 
-var commentHedges = prose.NewTable("optional, optionally, only if, only when, if needed, if necessary, as needed, or, alternatively, do not run, don't run, never run")
+var commentHedges = prose.NewTable("optional, optionally, only if, only when, if needed, if necessary, as needed, or, alternatively, do not run, don't run, never run, not yet, not now, later")
 
 // heedComment holds a script back whose comment offers the next line rather than asks for it.
 func (r *reader) heedComment(comment string) {
@@ -158,5 +158,9 @@ func (r *reader) heedComment(comment string) {
 	tokens = tokens.Without(punctuation)
 	if commentHedges.Opens(tokens) || words.Remedies.Is(tokens) || len(tokens) > 0 && tokens[0].Key == "if" && words.Failures.In(tokens) {
 		r.doubts("a comment in its script makes part of it conditional")
+	}
+	var a audience
+	if r.tag(tokens, &a) && a.other != "" {
+		r.doubts("a comment in its script gives part of it to someone else")
 	}
 }

@@ -66,16 +66,33 @@ func (r *reader) label(clauses []prose.Clause, code string) {
 		if asks(tokens) || c.Joint == prose.Colon {
 			verb = tokens
 		}
+		r.doubts(r.offered(c.Tokens))
 		if len(tokens) > 0 && !preamble(tokens) {
 			r.doubts(cmp.Or(hedge(tokens), r.misplaced(tokens, code), unwanted(tokens, verb), notACommand(tokens, code)))
 		} else {
 			r.cautions(r.reservation(tokens))
 		}
-		r.early.merge(labelExpects(tokens))
+		expect := labelExpects(tokens)
+		if expect.Text == "" && claimsMore(tokens) {
+			expect = Expectation{Text: spelt(tokens), Prose: true}
+		}
+		r.early.merge(expect)
 	}
 	if len(clauses) > 0 && !asks(verb) {
 		r.nounLabel(code)
 	}
+}
+
+// offered returns why a label, with its fillers, keeps its command for another time or need.
+func (r *reader) offered(tokens prose.Tokens) string {
+	switch {
+	case len(tokens) > 1 && tokens[0].Key == "next" && words.Times.Opens(tokens[1:]) && (len(tokens) == 2 || !acts(tokens[1:])),
+		len(r.found) > 0 && words.Repairs.Is(tokens):
+		return onlyMentioned
+	case len(tokens) > 1 && tokens[0].Key == "to" && words.Reversals.Is(tokens[1:]):
+		return isConditional
+	}
+	return ""
 }
 
 // nounLabel doubts "Response: `pong ok`" after a command: a label without a verb may as well name its output.
@@ -113,6 +130,20 @@ func labelExpects(tokens prose.Tokens) Expectation {
 	return Expectation{}
 }
 
+// claimsMore reports whether a label such as "Verify that no TODOs remain:" states something that an exit status does not show.
+func claimsMore(tokens prose.Tokens) bool {
+	claim := tokens[words.Checks.Prefix(tokens):]
+	return words.Checks.Opens(tokens) && (words.Negations.In(claim) || len(withoutNumbers(claim)) < len(claim))
+}
+
+func spelt(tokens prose.Tokens) string {
+	var all []string
+	for _, token := range tokens {
+		all = append(all, token.Text)
+	}
+	return strings.Join(all, " ")
+}
+
 var failsNow = prose.NewTable("it fails, this fails, still fails")
 
 // misplaced returns why a label sends its command somewhere else, if it does.
@@ -123,7 +154,8 @@ func (r *reader) misplaced(tokens prose.Tokens, code string) string {
 	if strings.Contains(code+"\n", "&\n") {
 		tokens = tokens.Without(inBackground)
 	}
-	if words.Places.Opens(tokens) || words.Elsewhere.In(tokens) || r.namesOthers(tokens) {
+	restricted := len(tokens) > 1 && tokens[len(tokens)-1].Key == "only" && !asks(tokens) && !partial.In(tokens)
+	if words.Places.Opens(tokens) || words.Elsewhere.In(tokens) || r.namesOthers(tokens) || restricted {
 		return isElsewhere
 	}
 	for i := 1; i < len(tokens); i++ {
@@ -135,6 +167,8 @@ func (r *reader) misplaced(tokens prose.Tokens, code string) string {
 }
 
 var (
+	// partial tells "Unit tests only:", which says how much, from "CI only:", which says where.
+	partial      = prose.NewTable("test, tests, doctests, lib, library, crate, build, check, lint, docs, debug, release")
 	asRoot       = prose.NewTable("as root")
 	inBackground = prose.NewTable("in the background")
 )
@@ -177,6 +211,8 @@ func notACommand(tokens prose.Tokens, code string) string {
 	case words.Judgements.Opens(tokens) && !slices.ContainsFunc(strings.Fields(mechanical[tokens[0].Key]), says):
 		return hasMoreWork
 	case words.Edits.Opens(tokens) && (path || words.Content.In(tokens) && tokens[0].Key != "set" && !says(">") || slices.ContainsFunc(tokens, elsewhere)):
+		return isData
+	case len(tokens) > 1 && (words.Edits.Opens(tokens) && tokens[1].Key == "from" && tokens[0].Key != "update" || tokens[0].Key == "line"):
 		return isData
 	case len(tokens) == 1 && isPath(tokens[0]), path && words.Existence.In(tokens):
 		return isData

@@ -1,6 +1,7 @@
 package steps
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ type verdict struct {
 	reason string
 }
 
+var maybeSetAside = verdict{Manual, "it may belong to what the text above sets aside"}
+
 // section is a heading, and what it makes of the steps below it.
 type section struct {
 	level int
@@ -27,6 +30,8 @@ type frame struct {
 	intro    verdict
 	// notes is set for a list of notes below the steps.
 	notes bool
+	// first is the first item that the introduction governs.
+	first *outline.Item
 }
 
 func (f *frame) verdict() verdict {
@@ -46,7 +51,7 @@ func (p *planner) list(items []*outline.Item) {
 		}
 		if item.Level > 0 {
 			f.sections = slices.DeleteFunc(f.sections, func(s section) bool { return s.level >= item.Level })
-			f.intro, f.notes = verdict{}, p.opensNotes(item.Blocks)
+			f.intro, f.notes, f.first = verdict{}, p.opensNotes(item.Blocks), nil
 		}
 		switch {
 		case item.Listed && len(item.Blocks) == 0:
@@ -63,6 +68,9 @@ func (p *planner) list(items []*outline.Item) {
 }
 
 func (p *planner) listed(item *outline.Item, f *frame) {
+	if f.first = cmp.Or(f.first, item); f.intro.kind == Skipped && f.first.Ordered != item.Ordered {
+		f.intro = maybeSetAside
+	}
 	r, around := p.read(item), f.verdict()
 	if f.notes && around.kind == Manual && !slices.ContainsFunc(r.said, requests) {
 		around = verdict{Skipped, "it is a note"}
@@ -87,8 +95,12 @@ func (p *planner) free(item *outline.Item, f *frame, beforeList bool) {
 	}
 	around := f.verdict()
 	if f.intro.kind == Skipped && around == f.intro {
-		around = verdict{Manual, "it may belong to what the text above sets aside"}
+		around = maybeSetAside
 	}
+	if f.first != nil && f.intro.kind == Skipped { // text after the list may end what its introduction said
+		f.intro = maybeSetAside
+	}
+	f.first = nil
 	_, duty := p.duties(r.said)
 	if len(r.found) > 0 || !leadsIn && (duty || r.doubt != "" && (!reserved || !beforeList)) {
 		p.add(item, r, around)

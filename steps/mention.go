@@ -3,6 +3,8 @@ package steps
 import (
 	"cmp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"agent-runner/steps/internal/prose"
 	"agent-runner/steps/internal/words"
@@ -22,6 +24,8 @@ func (r *reader) remedy(w *walk, clauses []prose.Clause) int {
 	plain := words.Remedies.Is(condition) || onFailure && withoutNumbers(condition).Only(words.Earlier, words.Failures)
 	offers := body.Has(prose.Code) || asks(words.Fillers.Trim(body)) || words.Prohibitions.Opens(body)
 	switch {
+	case w.wary && otherwise.Opens(head) && offers: // the other side of a remedy is the work itself
+		r.doubts(isConditional)
 	case clauses[0].Joint == prose.Tail, !offers && !w.LeadsIn && len(r.found) > 0:
 		r.cautions("its command is a remedy")
 	case !plain && (len(r.found) == 0 || !onFailure), len(r.drafts) == 0 && len(r.found) == 0 && onFailure && !w.bracketed:
@@ -34,6 +38,8 @@ func (r *reader) remedy(w *walk, clauses []prose.Clause) int {
 	w.announce(body.Only(words.Runs, words.Objects, words.Fillers))
 	return len(clauses)
 }
+
+var otherwise = prose.NewTable("otherwise, else, or else, if not")
 
 // cutCondition cuts "if it fails run `x`" before its request.
 func cutCondition(tokens prose.Tokens) (condition, rest prose.Tokens) {
@@ -54,7 +60,13 @@ func (w *walk) announce(certain bool) {
 }
 
 func isDismissal(tokens prose.Tokens) bool {
-	return words.Dismissals.Opens(tokens) && tokens.Only(words.Dismissals, words.Pointers)
+	return words.Dismissals.Opens(tokens) && tokens.Only(words.Dismissals, words.Pointers) && !insists(tokens)
+}
+
+// insists reports whether tokens open with a double negative, such as "never skip".
+func insists(tokens prose.Tokens) bool {
+	n := words.Prohibitions.Prefix(tokens)
+	return n > 0 && words.Omissions.Opens(tokens[n:])
 }
 
 // dismissal takes "done", "skip this" and their like, before or after the command that they call off.
@@ -110,6 +122,9 @@ func (r *reader) prohibition(w *walk, clauses []prose.Clause) int {
 	tokens := prose.Join(clauses[:n])
 	r.forbid(tokens)
 	r.aside = cmp.Or(r.aside, "it says what not to do")
+	if !contrast {
+		r.doubts(r.demands(head, tokens))
+	}
 	switch {
 	case contrast:
 		r.doubts(hedge(tokens))
@@ -131,6 +146,31 @@ func (r *reader) prohibition(w *walk, clauses []prose.Clause) int {
 var (
 	exceptions = prose.NewTable("if, unless, except")
 	instead    = prose.NewTable("instead, just, only")
+)
+
+// demands returns why a prohibition asks for something after all: a wait, or the very thing that must not be left out.
+func (r *reader) demands(head, tokens prose.Tokens) string {
+	verb := words.Prohibitions.Trim(head)
+	switch {
+	case words.Approvals.In(tokens) && !head.Has(prose.Code) && len(r.found) == 0:
+		return needsPerson
+	case words.Proceeding.Opens(verb) && (limits.In(tokens) || words.Proceeding.Is(verb)) && (len(verb) < 2 || verb[1].Kind != prose.Code):
+		return isConditional
+	case insists(head) && tokens.Has(prose.Code), doing.In(tokens), byDoing(tokens):
+		return "it may ask for what it seems to forbid"
+	}
+	return ""
+}
+
+// byDoing finds the request in "avoid downtime by draining the node".
+func byDoing(tokens prose.Tokens) bool {
+	at := slices.IndexFunc(tokens, func(t prose.Token) bool { return t.Key == "by" })
+	return at >= 0 && at+1 < len(tokens) && strings.HasSuffix(tokens[at+1].Key, "ing")
+}
+
+var (
+	limits = prose.NewTable("until, till, unless, before, without, while, if, yet")
+	doing  = prose.NewTable("without running, without first, before running")
 )
 
 func insteadRuns(c prose.Clause) bool {
@@ -183,6 +223,7 @@ func (r *reader) mention(w *walk, clauses []prose.Clause) int {
 // note looks through information for a request, or for a reservation about the step's command.
 func (r *reader) note(clauses []prose.Clause) {
 	code := prose.Join(clauses).Has(prose.Code)
+	r.noteOnSteps(prose.Join(clauses))
 	for i, c := range clauses {
 		tokens := opening(c)
 		if i == 0 && words.Notes.Opens(tokens) && (code || !words.Withdrawals.In(tokens)) {
@@ -198,5 +239,26 @@ func (r *reader) note(clauses []prose.Clause) {
 		default:
 			r.cautions(r.reservation(tokens))
 		}
+	}
+}
+
+var stepWords = prose.NewTable("step, steps")
+
+// noteOnSteps stops at a note that makes other steps wait, or calls them off.
+func (r *reader) noteOnSteps(tokens prose.Tokens) {
+	tokens = words.Notes.Trim(tokens)
+	numbered := false
+	for i := 1; i < len(tokens); i++ {
+		if number, _, _ := strings.Cut(tokens[i].Key, "-"); stepWords.Is(tokens[i-1:i]) && number != "" && strings.Trim(number, "0123456789") == "" {
+			n, _ := strconv.Atoi(number)
+			numbered, r.holdsOthers = true, r.holdsOthers || n <= len(r.drafts) && (words.Approvals.In(tokens) || words.Dismissals.In(tokens))
+		}
+	}
+	switch {
+	case len(r.found) > 0:
+	case words.Approvals.In(tokens) && !tokens.Has(prose.Code) && (numbered || words.Forward.In(tokens) || words.Backward.In(tokens)):
+		r.doubts(needsPerson)
+	case numbered && words.Dismissals.In(tokens):
+		r.doubts(onlyMentioned)
 	}
 }

@@ -68,8 +68,8 @@ func (r *reader) shapeOf(code string) script.Shape {
 func (r *reader) standsBare(w *walk, c prose.Clause, code string, shape script.Shape) bool {
 	listed := c.Joint == prose.And || c.Joint == prose.Comma
 	switch {
-	case shape == script.Data:
-		return false
+	case shape == script.Data, w.LeadsIn && len(w.Clauses) == 1 && isPath(prose.Token{Text: code}):
+		return false // "`deploy.sh`:" names the file whose text follows
 	case shape == script.Name && (w.parent != nil || len(w.pending) > 0 || len(w.loose.clauses) > 0 || len(r.found) > 0):
 		return false
 	case listed && slices.ContainsFunc(w.loose.clauses, func(c prose.Clause) bool { return !preamble(opening(c)) }):

@@ -28,6 +28,8 @@ func (r *reader) remarks(p passage) {
 		gloss := p.trailing && i == 0 && (c.Joint == prose.Colon || c.Joint == prose.Aside) && len(tokens) == len(c.Tokens)
 		switch {
 		case len(tokens) == 0:
+		case gloss && !p.bracketed && len(literals(tokens)) == len(tokens):
+			r.doubts(unclear(tokens[0].Text))
 		case gloss && !glossAsks(tokens, p.bracketed), explains(tokens), explaining && c.Joint != prose.Then && !asks(tokens):
 			explaining = true
 			r.cautions(r.reservation(tokens))

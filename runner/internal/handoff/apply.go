@@ -16,6 +16,9 @@ func (ed *Edit) Apply() (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	if len(source) > MaxSize {
+		return nil, fault.Reject(ed.file.Name+" would be over the limit of 16 MiB with this change", "runner archive makes room")
+	}
 	next, err := Parse(ed.file.Name, source)
 	if err != nil {
 		return nil, err

@@ -26,6 +26,8 @@ type Entry struct {
 	// Problems keep the entry from running.
 	Problems  []Problem
 	Duplicate bool
+	// MoreSteps and Unchecked are where steps and an expectation seem to stand outside the Steps field, if they do.
+	MoreSteps, Unchecked Stray
 
 	fields     []Field
 	text       string // the whole file

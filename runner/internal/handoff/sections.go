@@ -10,7 +10,7 @@ import (
 var (
 	stepHeading    = regexp.MustCompile(`(?i)^\W*(step\b|\d{1,3}[.):])`)
 	templateTitle  = regexp.MustCompile(`(?i)\bYYYY\b|^\W*[<\[{][\w -]*(date|time)[\w -]*[>\]}]`)
-	namesRecipient = regexp.MustCompile(`(?i)^\W*agent[ _-]?to\b[^:|]*[:|]`)
+	namesRecipient = regexp.MustCompile(`(?i)^\W*(agent[ _-]?to\b[^:|]*[:|]|\*\*to\W{0,2}:)`)
 )
 
 // entries groups the blocks under headings into entries.
@@ -24,7 +24,9 @@ func (d *layout) entries() []*Entry {
 		body := d.blocks[i+1:]
 		body = body[:s.read(body)]
 		if s.isEntry() {
-			entries = append(entries, s.entry(body))
+			e := s.entry(body)
+			d.findStrays(e, body[len(body)-1].last, d.blocks[i+1+len(body):])
+			entries = append(entries, e)
 			i += len(body)
 		}
 	}

@@ -153,7 +153,7 @@ func (f *flattener) quote(n *ast.Blockquote) {
 	f.emit(f.block(Quote, first, last, quoteMarks.ReplaceAllString(f.src.cut(first, last, 0), "")))
 }
 
-var comment = regexp.MustCompile(`(?s)<!--.*?(-->|$)`)
+var comment = regexp.MustCompile(`(?s)<!--.*?-->`) // one that is never closed may hide steps, so it counts as HTML
 
 func (f *flattener) html(n *ast.HTMLBlock) {
 	if n.Lines().Len() == 0 {

@@ -40,9 +40,10 @@ type Item struct {
 	// Level is a heading's level, or 0.
 	Level  int
 	Ticked bool
+	// Ordered is set for an item of a numbered list.
+	Ordered bool
 
 	column, end int
-	ordered     bool
 	// titled is set for a heading or "Step 1:", which own the unindented text below them.
 	titled bool
 }
@@ -103,7 +104,7 @@ func (g *grouper) add(p piece) {
 func (g *grouper) start(p piece) {
 	item := &Item{
 		Line: p.Line, Text: p.source, Listed: p.listed, Level: p.level, Ticked: p.ticked,
-		column: p.column, ordered: p.ordered, titled: p.titled || p.level > 0,
+		column: p.column, Ordered: p.ordered, titled: p.titled || p.level > 0,
 	}
 	if len(g.open) == 0 {
 		g.items = append(g.items, item)
@@ -131,7 +132,7 @@ func (it *Item) adopts(p piece) bool {
 		return true
 	}
 	leadsIn := len(it.Blocks) > 0 && strings.HasSuffix(strings.TrimRight(it.Blocks[0].Text, "*_"), ":")
-	return it.ordered && !p.ordered && p.column >= it.column && (leadsIn || p.column > it.column || sequel.MatchString(p.Text))
+	return it.Ordered && !p.ordered && p.column >= it.column && (leadsIn || p.column > it.column || sequel.MatchString(p.Text))
 }
 
 func (g *grouper) closeDeeper(p piece) {

@@ -2,6 +2,7 @@ package outline
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -17,6 +18,7 @@ const (
 	commandColumn
 	expectedColumn
 	tagColumn
+	ownerColumn
 )
 
 var headers = []struct {
@@ -27,10 +29,11 @@ var headers = []struct {
 	{regexp.MustCompile(`^(commands?|cmd|run|shell|script|how|command to run)$`), commandColumn},
 	{regexp.MustCompile(`^(expect.*|output|result|should.*|pass criteri.*|success.*)$`), expectedColumn},
 	{regexp.MustCompile(`^(step|what|task|action|check|name|description|purpose|test|stage|title)$`), labelColumn},
-	{regexp.MustCompile(`^(who|owner|agent|host|os|platform|where|status|state|done\??|notes?|comments?|why)$`), tagColumn},
+	{regexp.MustCompile(`^(who|owner|agent|host|os|platform|where)$`), ownerColumn},
+	{regexp.MustCompile(`^(status|state|done\??|notes?|comments?|why)$`), tagColumn},
 }
 
-var blankCell = regexp.MustCompile(`(?i)^([-—–]*|n/a|\[ \]|todo|pending|open)$`)
+var blankCell = regexp.MustCompile(`(?i)^([-—–]*|n/a|\[ \]|todo|pending|open|any|anyone|you)$`)
 
 // table turns each row into the sentence that a list item would have been.
 func (f *flattener) table(n ast.Node) {
@@ -38,10 +41,19 @@ func (f *flattener) table(n ast.Node) {
 	columns := columnsOf(names)
 	for row := n.FirstChild().NextSibling(); row != nil; row = row.NextSibling() {
 		line := f.src.lineAt(row.Pos())
-		p := f.block(Paragraph, line, line, rowText(names, columns, f.cells(row)))
+		cells := f.cells(row)
+		p := f.block(Paragraph, line, line, rowText(names, columns, cells))
+		// A pipe that is not escaped cuts a command in two, and Markdown drops the cells that are left over.
+		if slices.ContainsFunc(cells, func(cell string) bool { return strings.Count(cell, "`")%2 == 1 }) || countCells(f.src.line(line)) > len(names) {
+			p.Kind = Opaque
+		}
 		p.listed = true
 		f.emit(p)
 	}
+}
+
+func countCells(row string) int {
+	return strings.Count(strings.Trim(strings.TrimSpace(strings.ReplaceAll(row, `\|`, "")), "|"), "|") + 1
 }
 
 func (f *flattener) cells(row ast.Node) []string {
@@ -67,7 +79,7 @@ func columnsOf(names []string) []column {
 
 func rowText(names []string, columns []column, cells []string) string {
 	var heads []string
-	var command, tags, rest string
+	var first, owner, command, tags, rest string
 	for i, cell := range cells[:min(len(cells), len(columns))] {
 		switch kind := columns[i]; {
 		case blankCell.MatchString(cell), kind == indexColumn, kind == labelColumn && strings.Trim(cell, "0123456789.") == "":
@@ -79,6 +91,10 @@ func rowText(names []string, columns []column, cells []string) string {
 			rest = "\nExpected: " + cell + rest
 		case kind == tagColumn:
 			tags += " (" + strings.ReplaceAll(cell, "[x]", "done") + ")"
+		case kind == ownerColumn:
+			owner += "(" + cell + ") "
+		case command == "" && slices.Contains(columns[i:], commandColumn) && strings.Contains(cell, "`"):
+			first += strings.ToUpper(names[i]) + ": " + cell + "\n"
 		default:
 			rest += "\n" + strings.ToUpper(names[i]) + ": " + cell
 		}
@@ -86,5 +102,5 @@ func rowText(names []string, columns []column, cells []string) string {
 	if command != "" {
 		heads = append(heads, command)
 	}
-	return strings.TrimSpace(strings.Join(heads, ": ") + tags + rest)
+	return strings.TrimSpace(owner + first + strings.Join(heads, ": ") + tags + rest)
 }

@@ -20,6 +20,7 @@ var (
 	quotes        = map[rune]string{'"': `"`, '“': "”", '\'': "'", '‘': "’", '«': "»"}
 	abbreviations = NewTable("e.g, i.e, approx, vs, cf, incl")
 	beforeRegexp  = NewTable(":, →, match, matches, matching, regex, regexp, expect, expected, expects, prints, print")
+	thousands     = regexp.MustCompile(`^\d,\d{3}(\D|$)`)
 	regexpLiteral = regexp.MustCompile(`^/(.+)/[.)]?[ \t]*$`)
 )
 
@@ -114,6 +115,9 @@ func (s *scanner) word(first int) {
 func (s *scanner) wordEnd() int {
 	for i, r := range s.src[s.at:] {
 		_, span := s.spans[s.at+i]
+		if r == ',' && i > 0 && thousands.MatchString(s.src[s.at+i-1:min(len(s.src), s.at+i+5)]) {
+			continue
+		}
 		if span || unicode.IsSpace(r) || strings.ContainsRune("()[],;—–―→⇒⟶⟹↦", r) || unicode.Is(unicode.So, r) {
 			return s.at + i
 		}

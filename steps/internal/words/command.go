@@ -44,7 +44,7 @@ var (
 	// DataNouns end a label whose code is not a command.
 	DataNouns = table(`file, files, path, paths, branch, message, title, subject, name, error, warning, output, result, value, text, string,
 		url, link, location, see, see also, ref, reference, cause, culprit, symptom, diff, patch, config, contents, usage, syntax, source, context,
-		actual, response, reply, line, log line, pass, observed, seen, before, after, old, new`)
+		actual, response, reply, line, log line, pass, observed, seen, before, after, old, new, entry, snippet, pattern, block, search for, grep for`)
 	// Holders contain commands, so that "remove the call (x)" does not ask for x.
 	Holders = table(`call, calls, line, lines, script, scripts, hook, hooks, job, jobs, file, command, usage, uses, reference, references, replace`)
 	// Existence makes a path the thing looked for, not the thing to run.

@@ -5,8 +5,8 @@ var (
 	// ManualTags hand a step to an agent.
 	ManualTags = table(`manual, manual step, manually, by hand, manual only, human`)
 	// Approvals await a person.
-	Approvals = table(`manual, manually, by hand, operator, human, approval, approved, approves, approve, sign-off, signoff, signs off,
-		signed off, go-ahead, green light, ask first, confirmation, confirms, authorized, authorised, consent, maintainer, admin only,
+	Approvals = table(`manual, manually, by hand, operator, human, humans, approval, approved, approves, approve, sign-off, signoff, signs off,
+		signed off, go-ahead, green light, ask first, confirmation, confirms, authorized, authorised, consent, maintainer, maintainers, admin only,
 		with permission, interactive, interactively, on request, okays`)
 	// Conditions make a step depend on something.
 	Conditions = table(`if, unless, when, whenever, once, until, in case, provided, assuming, depending, should you, should it, should the,
@@ -37,6 +37,8 @@ var (
 		postponed, wip, draft, dangerous, destructive, wrong, avoid, forbidden, prohibited, banned, off limits, rollback, roll back, fallback, workaround,
 		danger, unsafe, off-limits, out of scope, leave out, leave this, leave it, exclude, stay away, removed, nope, idea, suggestion, one of,
 		any of, useful, handy, backup plan, needs review, debugging, after a failure, myself, on my side, my end,
+		backlog, parked, proposal, proposed, stretch, follow-up, followup, separate pr, separate entry, leave for, quick fix, monday, tuesday, wednesday,
+		thursday, friday, saturday, sunday, weekend,
 		last resort, emergency, troubleshooting, recovery, on failure, ✅, ✓, ✔, ☑, ❌, ✗, ✘, 🚫, ⛔, 🛑`)
 	// Negations deny.
 	Negations = table(`not, never, don't, dont, doesn't, didn't, won't, isn't, aren't, wasn't, shouldn't, mustn't, can't, cannot, needn't,
@@ -48,7 +50,18 @@ var (
 	Narration = table(`i've, i'll, we've, we'll, he, she, they, was, were, had, has, did, used, tried, would, could, might, may, can, will,
 		runs, calls, does, uses, executes, invokes, previously, earlier, yesterday, formerly, originally, last time, last run, old, previous, legacy,
 		before, failed, passed, broke, broken, bad, caused, crashed, triggered, verified, tested, executed, checked, equivalent, same as, like,
-		under the hood, internally, known issue, background, history, took, happened, how to, undo, to run, to do, by, away, got`)
+		under the hood, internally, known issue, background, history, took, happened, how to, undo, to run, to do, by, away, got,
+		says, say, said, contains, reads, contents, my, current code, currently, here is, here's, transcript`)
+	// Times make "next" a date.
+	Times = table(`time, week, month, year, quarter, sprint, release, version, milestone, pr, commit, session, handoff, entry, round, iteration`)
+	// Reversals undo work, so that "To reset:" offers its command for when that is wanted.
+	Reversals = table(`reset, uninstall, disable, remove, delete, stop, kill, unload, unmount, wipe, clear, tear, retry`)
+	// Repairs, as a whole label after a command, offer something for when that has failed.
+	Repairs = table(`fix, the fix, retry, repair, solution, cure, plan b`)
+	// Proceeding is going on to the next step, so that to forbid it is to make that step wait.
+	Proceeding = table(`proceed, continue, go on, go further, go ahead, go past, go beyond, move on, carry on, start, begin`)
+	// Omissions turn a prohibition round, as in "do not skip".
+	Omissions = table(`skip, skipping, omit, forget, leave out, miss, neglect`)
 	// Handovers in a remark give the command to somebody else, or tell what it once did.
 	Handovers = table(`i, i'll, i've, we'll, will do, will run, will handle, handled by, done by, run by, covered by, replaced by, left to,
 		no longer, don't use, do not use, does this, does it, runs this, runs it, automatically, avoided, broke, wiped, caused, deleted, destroyed, crashed`)

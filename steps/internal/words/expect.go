@@ -31,7 +31,7 @@ var (
 	Tests  = table(`test, tests, passed, passing, pass, passes`)
 	Floors = table(`at least, or more, minimum, min, no fewer than, no less than, >=, ≥`)
 	// Approximations make expected output a sketch, which is not compared.
-	Approximations = table(`roughly, about, approximately, approx, around, similar, something like, like, example, sample, typical, e.g, may vary, or so`)
+	Approximations = table(`roughly, about, approximately, approx, around, similar, something like, like, example, sample, typical, e.g, may vary, or so, anything, whatever, n/a`)
 	// English marks unquoted text as prose rather than output.
 	English = table(`the, a, an, is, are, be, as, than, of, to, in, with, no, not, and, or, should, looks, look, same, fine, good, fast, faster, slow,
 		normal, sane, reasonable, unchanged, correct, correctly, something, some, warnings, warning, before, usual, quickly, quick, complete, finish, work, exist, builds, starts, runs`)
