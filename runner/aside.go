@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"agent-runner/runner/internal/checkout"
-	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/journal"
 	"agent-runner/runner/internal/remote"
 )
 
@@ -36,7 +36,7 @@ func (j *job) setAside(ctx context.Context) error {
 	where := "pushed to the side branch " + c.Aside
 	pushed, err := j.remote.Push(ctx, c.Aside, "", c.Head)
 	switch {
-	case err != nil && (errors.Is(err, remote.ErrUnconfirmed) || fault.Of(err).Cause != "refused"):
+	case err != nil && !refused(err):
 		return err
 	case err != nil || !pushed.Landed:
 		where = "only on this host, in the branch " + c.Aside + ", which the remote did not accept"
@@ -46,9 +46,13 @@ func (j *job) setAside(ctx context.Context) error {
 	return nil
 }
 
-// takeBack deals with the side branch of the run that is being resumed, since its steps will not make those commits again.
-// An interrupted run's were only never gated, so they return to the checkout. Any others are the agent's to judge.
-func (s *session) takeBack(ctx context.Context, t *turn) error {
+// takenBack names the side branch that was last put into the checkout. What the agent has made of it since is the agent's affair.
+type takenBack struct {
+	Branch string `json:"branch"`
+}
+
+// takeBack puts the side branch of the run that is being resumed into the checkout, since its steps will not make those commits again.
+func (s *session) takeBack(ctx context.Context, t *turn, without bool) error {
 	branch := sideBranch(t.hop.Agent.Name, t.unstarted.Resumes)
 	aside, local, err := s.findAside(ctx, branch)
 	if aside == "" || err != nil {
@@ -60,21 +64,50 @@ func (s *session) takeBack(ctx context.Context, t *turn) error {
 	} else if behind {
 		base = s.tip
 	}
-	joined, err := s.checkout.Replay(ctx, aside, base)
-	if _, conflict := errors.AsType[*checkout.Conflict](err); err != nil && !conflict {
+	joined, obstacle, err := s.join(ctx, aside, base, local)
+	if err != nil {
 		return err
-	} else if !conflict {
-		if present, err := s.sameCode(ctx, base, joined); present || err != nil {
-			return err
-		}
-		if local && t.hop.State == handoff.Interrupted {
-			return s.repoint(ctx, joined)
+	}
+	if present, err := s.sameCode(ctx, base, joined); present || err != nil {
+		return err
+	}
+	slot := journal.NewSlot[takenBack](s.store, "taken-back.json")
+	switch {
+	case without || slot.Cached().Branch == branch:
+		missing := fmt.Sprintf("what the earlier steps committed is on the side branch %s, and not on %s as they made it", branch, s.upstream())
+		s.result.warn(missing)
+		t.unstarted.Report.Note("Side branch", missing)
+		return nil
+	case obstacle != "":
+		s.result.Raise(Refused, fmt.Sprintf("what the earlier steps committed is on the side branch %s, and cannot be taken back: %s", branch, obstacle),
+			fmt.Sprintf("git merge %s and resume again, or add --without-side-branch", aside))
+		return errTold
+	}
+	if err := s.repoint(ctx, joined); err != nil {
+		return err
+	}
+	slot.Cache(takenBack{branch})
+	s.result.warn("the commits of the side branch " + branch + " are back in this checkout")
+	return nil
+}
+
+// join replays a side branch onto base. An obstacle says why that takes a person.
+func (s *session) join(ctx context.Context, aside, base git.Hash, local bool) (joined git.Hash, obstacle string, err error) {
+	if merged, err := s.contains(ctx, base, aside); merged || err != nil {
+		return base, "", err
+	}
+	if !local { // replaying would sign it
+		if bad, err := s.unsigned(ctx, aside); err != nil {
+			return "", "", err
+		} else if bad != nil {
+			return "", fmt.Sprintf("commit %s has no listed signature", bad.Commit.Short()), nil
 		}
 	}
-	missing := fmt.Sprintf("what the earlier steps committed is on the side branch %s, and not on %s as they made it", branch, s.upstream())
-	s.result.warn(missing)
-	t.unstarted.Report.Note("Side branch", missing)
-	return nil
+	joined, err = s.checkout.Replay(ctx, aside, base)
+	if conflict, ok := errors.AsType[*checkout.Conflict](err); ok {
+		return "", conflict.Reason, nil
+	}
+	return joined, "", err
 }
 
 func (s *session) findAside(ctx context.Context, branch string) (commit git.Hash, local bool, err error) {

@@ -54,7 +54,7 @@ func (r *relay) blockedReport(t turn, f *fault.Error) outcome.Report {
 	if t.hop.State == handoff.Running {
 		report.Run.ID = t.unstarted.ID()
 		if t.unstarted.Resumes != "" { // a due entry starts over, which would repeat the steps before
-			report.State, report.Run = handoff.Interrupted, handoff.Run{ID: report.Run.ID, Entry: t.unstarted.Report.Run.Entry, Step: t.unstarted.From - 1, Next: t.unstarted.From}
+			report.State, report.Run = handoff.Interrupted, handoff.Run{ID: report.Run.ID, Entry: t.unstarted.Report.Run.Entry, Step: t.unstarted.From - 1, Next: t.unstarted.From, Left: t.unstarted.Report.Run.Left}
 		}
 	}
 	return report

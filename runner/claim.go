@@ -115,16 +115,17 @@ func (s *session) prepare(ctx context.Context, t turn, run RunOptions) (*job, er
 	if err := s.checkPlatform(t.entry, t.hop.Agent); err != nil {
 		return nil, err
 	}
+	j := s.newJob(t, run)
 	status, err := s.checkClean(ctx)
-	for _, next := range []func(context.Context) error{s.checkPushed, s.checkSurvivors} {
-		if err == nil {
-			err = next(ctx)
-		}
+	if err == nil && !j.Carries {
+		err = s.checkPushed(ctx)
+	}
+	if err == nil {
+		err = s.checkSurvivors(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
-	j := s.newJob(t, run)
 	j.Untracked = status.Untracked
 	if j.plan, err = s.planTurn(t, platform.Current(), j.From); err != nil {
 		return nil, err
@@ -133,10 +134,13 @@ func (s *session) prepare(ctx context.Context, t turn, run RunOptions) (*job, er
 		s.refuse(&j.Report, j.plan)
 		return j, nil
 	}
-	if err := s.pull(ctx); err != nil {
+	if err := j.moveUp(ctx); err != nil {
 		return nil, err
 	}
 	j.Report.Steps = listSteps(j.plan, j.From, outcome.NotRun)
+	if t.entry.Unchecked.Line > 0 {
+		j.Report.Note("Not checked", "the Expected field, which belongs to no step")
+	}
 	return j, j.checkHost(ctx)
 }
 
@@ -145,7 +149,8 @@ func (s *session) newJob(t turn, run RunOptions) *job {
 	record.Report = s.newReport(t.entry, t.hop.Agent, handoff.Running)
 	if earlier := t.unstarted; earlier != nil {
 		record.From, record.Resumes, record.Report.Notes = earlier.From, earlier.Resumes, earlier.Report.Notes
-		record.Report.Run.ID = earlier.ID()
+		record.Judged, record.Carries = earlier.Judged, earlier.Carries
+		record.Report.Run.ID, record.Report.Run.Left = earlier.ID(), earlier.Report.Run.Left
 		if t.hop.State == handoff.Running {
 			record.Claim = s.tip
 		}

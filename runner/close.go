@@ -17,7 +17,7 @@ func (s *session) editEntry(ctx context.Context, id string, decide func(standing
 		return err
 	}
 	err := s.amend(ctx, func() (*change, error) {
-		e, err := s.view.file.Find(id)
+		e, err := s.findCurrent(id)
 		if err != nil {
 			return nil, err
 		}
@@ -85,6 +85,9 @@ func Close(ctx context.Context, options Options, id, note, recipient string) Res
 				report := s.newReport(st.entry, hop.Agent, handoff.Closed)
 				report.Notes = []Note{{Label: "Note", Text: note}, {Label: "Closed by", Text: s.signature()}}
 				s.addRecord(c, st.entry, report)
+				if hop.State == handoff.Running {
+					s.result.warn(hop.Agent.Name + " is running it, and closing does not stop the steps; their commits will go to a side branch")
+				}
 			}
 			return c, nil
 		})

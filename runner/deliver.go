@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/logs"
 	"agent-runner/runner/internal/outcome"
@@ -25,10 +26,19 @@ const (
 func (j *job) deliver(ctx context.Context) error {
 	j.polish()
 	var where delivery
-	err := j.amend(ctx, func() (c *change, _ error) {
-		c, where = j.place()
+	bare := false
+	decide := func() (c *change, _ error) {
+		c, where = j.place(bare)
 		return c, nil
-	})
+	}
+	err := j.amend(ctx, decide)
+	// A server that scans for secrets would refuse the same text for ever, and with it all later work.
+	if bare = refused(err); bare {
+		reason := fault.Of(err).Reason
+		if err = j.amend(ctx, decide); err == nil {
+			j.result.warn("the outcome went without its details, which the log has: " + reason)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -60,6 +70,8 @@ func (j *job) polish() {
 		r.Run.Next = 0
 	}
 	switch r.State {
+	case handoff.Passed:
+		r.Run.Left = handoff.Left{}
 	case handoff.NeedsAgent:
 		r.Hint = j.command("resume", j.Entry) + " --note 'what you did'"
 	case handoff.Interrupted:
@@ -73,7 +85,7 @@ func (j *job) polish() {
 }
 
 // place decides where on the tip the outcome belongs. The change is nil if there is nothing to write.
-func (j *job) place() (*change, delivery) {
+func (j *job) place(bare bool) (*change, delivery) {
 	e, claim := j.findClaim()
 	switch {
 	case e == nil:
@@ -86,14 +98,18 @@ func (j *job) place() (*change, delivery) {
 	if e.Digest() != j.Report.Run.Entry {
 		j.Report.Note("Edited", "the entry was changed while it ran; this outcome is for the earlier text, as commit "+j.Base.Short()+" has it")
 	}
+	report := j.Report
+	if bare {
+		report = report.Bare()
+	}
 	current := e.Outcome(j.Report.By.Name)
 	_, recipient := e.Recipient(j.Report.By.Name)
 	// An entry whose claim was wiped out has no outcome, and would be run a second time.
 	if current == claim && (claim != nil || recipient && len(e.Closers()) == 0) {
-		return j.record(e, j.Report), inPlace
+		return j.record(e, report), inPlace
 	}
 	c := &change{edit: j.view.file.Edit(), subject: fmt.Sprintf("handoff: %s (late), %s: %s", j.Report.State, j.Report.By.Name, e.ID), entries: []string{e.ID}}
-	if block := j.Report.Redacted(j.redact).Block(); claim != nil {
+	if block := report.Redacted(j.redact).Block(); claim != nil {
 		c.edit.Replace(e, claim, handoff.EarlierOutcome, block)
 	} else {
 		c.edit.Append(e, handoff.EarlierOutcome, block)

@@ -125,11 +125,11 @@ func (s *session) command(verb, id string) string {
 	if first, _, _ := strings.Cut(id, " "); s.view != nil && strings.Contains(first, ":") && len(s.view.file.Matching(first)) == 1 {
 		id = first
 	}
-	line := "runner " + verb + " "
-	if strings.HasPrefix(id, "-") {
-		id = strings.TrimLeft(id, "- ")
+	line := "runner " + verb + " " + quote(strings.TrimLeft(id, "- "))
+	if s.As != "" && (verb == "resume" || verb == "relay --entry") {
+		line += " --as " + quote(s.As)
 	}
-	return line + quote(id)
+	return line
 }
 
 // quote makes text one word of a shell command.

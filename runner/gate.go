@@ -161,5 +161,5 @@ func (s *session) verifyPulled(ctx context.Context) error {
 	if err := s.verify(ctx, pulled); err != nil {
 		return err
 	}
-	return s.loadLocalProject()
+	return s.loadLocalProject(ctx)
 }

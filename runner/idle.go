@@ -5,11 +5,14 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"slices"
 
 	"agent-runner/platform"
+	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/journal"
 	"agent-runner/runner/internal/outcome"
+	"agent-runner/steps"
 )
 
 // idleMemo says that nothing was due, so that a tick on an unchanged remote need not read the file.
@@ -57,6 +60,9 @@ func (r *relay) rememberIdle() {
 	if r.view.file.Source == nil {
 		warnings = append(warnings, fmt.Sprintf("%s has no %s; runner handoff writes the first entry", r.upstream(), r.view.file.Name))
 	}
+	if len(r.project.Roster) > 0 && !slices.ContainsFunc(r.everyone(r.view.file), func(a steps.Agent) bool { return r.me.has(a.Name) }) {
+		warnings = append(warnings, outcome.List(r.me)+" is in no entry and not in the roster; is the name spelt right?")
+	}
 	r.result.warn(warnings...)
 	r.idleSlot().Cache(idleMemo{r.idleKey(), r.me, warnings})
 }
@@ -66,6 +72,11 @@ func (r *relay) rest(ctx context.Context) error {
 	if r.head != r.tip || r.view != nil {
 		r.catchUp(ctx)
 		r.track(ctx, r.project.Branch, r.tip)
+	}
+	if r.head != r.tip && r.checkout.Branch(ctx) == r.project.Branch {
+		if err := r.checkPushed(ctx); err != nil && fault.Of(err).Cause == "force-pushed" {
+			return err // unpushed work is no fault while nothing is due, but dropped history is
+		}
 	}
 	if r.Entry == "" {
 		r.result.Raise(Idle, "nothing is due for "+outcome.List(r.me), "")

@@ -60,9 +60,10 @@ func (j *job) close() {
 
 // start moves the checkout to the claim. If it cannot, nothing has run, and the claim is still unstarted.
 func (j *job) start(ctx context.Context) error {
-	if err := j.pull(ctx); err != nil {
+	if err := j.moveUp(ctx); err != nil {
 		return err
 	}
+	j.Commits.Start = j.head
 	j.openLog()
 	j.Progress.Say(fmt.Sprintf("claimed for %s: %s", j.Report.By.Name, j.Entry))
 	j.Report.Baseline = &handoff.Baseline{Commit: j.Base}
@@ -74,18 +75,30 @@ func (j *job) start(ctx context.Context) error {
 	return nil
 }
 
+// moveUp brings the checkout to the tip, under any commits that the job carries.
+func (j *job) moveUp(ctx context.Context) error {
+	if j.Carries {
+		return j.update(ctx, true)
+	}
+	return j.pull(ctx)
+}
+
 // work runs the gate and the steps, and leaves the result in the report.
 func (j *job) work(ctx context.Context) {
 	j.Phase, j.Report.Run.Next = journal.Working, j.From
 	switch {
 	case j.SkipGate:
 		j.Report.Gates = []outcome.Gate{{Commit: j.Base, Skipped: true}}
-	case j.GateAfter && len(j.plan.Steps) > 0:
+	case j.GateAfter:
 	case !j.gateFirst(ctx):
 		return
 	}
-	if len(j.plan.Steps) == 0 && j.Resumes == "" {
+	if len(j.plan.Steps) == 0 && !j.Judged {
 		j.Report.End(handoff.NeedsAgent, "the entry has no steps, so it takes an agent's judgement")
+		return
+	}
+	if err := j.putBack(ctx); err != nil {
+		j.Report.End(handoff.Interrupted, fmt.Sprintf("stopped before step %d: %v", j.From, err))
 		return
 	}
 	for _, step := range j.plan.Steps[min(j.From-1, len(j.plan.Steps)):] {
@@ -138,9 +151,12 @@ func (j *job) output(also io.Writer) io.WriteCloser {
 }
 
 func (j *job) openShell() (err error) {
-	if j.shell == nil {
-		env := git.Client{Env: j.Env}.With("GIT_REFLOG_ACTION="+j.reflogAction(), runVariable+"="+string(j.ID())).Env
-		j.shell, err = shell.Open(shell.Config{Root: j.checkout.Root, StateDir: j.stateDir(j.ID()), Env: env, PreflightDir: j.isoDir()})
+	if j.shell != nil {
+		return nil
+	}
+	env := git.Client{Env: j.Env}.With("GIT_REFLOG_ACTION="+j.reflogAction(), runVariable+"="+string(j.ID())).Env
+	if j.shell, err = shell.Open(shell.Config{Root: j.checkout.Root, StateDir: j.stateDir(j.ID()), Env: env, PreflightDir: j.isoDir()}); err == nil {
+		j.secrets().Learn(j.shell.Assigned()) // a resumed run starts with some
 	}
 	return err
 }

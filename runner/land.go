@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,10 @@ import (
 	"os"
 
 	"agent-runner/runner/internal/checkout"
+	"agent-runner/runner/internal/config"
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
-	"agent-runner/runner/internal/remote"
 )
 
 // land gates what the steps committed and pushes it. If that cannot be, trouble says why, and the commits are on a side branch.
@@ -47,7 +48,7 @@ func (j *job) tryToLand(ctx, linger context.Context, race *race) (landed bool, e
 		j.Report.Note("Final commit", fmt.Sprintf("%s, on %s", c.Head, j.upstream()))
 		return landed, err
 	}
-	if c.Trouble != "" {
+	if c.Trouble = cmp.Or(c.Trouble, j.objection(c.Head)); c.Trouble != "" {
 		return false, j.giveUp(c.Trouble)
 	}
 	if rebased, err := j.rebase(linger); rebased || err != nil {
@@ -55,7 +56,7 @@ func (j *job) tryToLand(ctx, linger context.Context, race *race) (landed bool, e
 	}
 	landed, err = j.push(linger, c.Head)
 	switch {
-	case err != nil && !errors.Is(err, remote.ErrUnconfirmed) && fault.Of(err).Cause == "refused":
+	case refused(err):
 		return false, j.giveUp("the steps' commits were not accepted: " + fault.Of(err).Reason)
 	case err != nil:
 		return false, err
@@ -64,6 +65,27 @@ func (j *job) tryToLand(ctx, linger context.Context, race *race) (landed bool, e
 		return true, nil
 	}
 	return false, race.lost(linger, j.fetch)
+}
+
+// objection says why a commit must not land although it is green, or "".
+func (j *job) objection(commit git.Hash) string {
+	if j.read() == nil {
+		if _, claim := j.findClaim(); claim != nil && claim.Earlier() {
+			return "the entry was closed or taken over while it ran"
+		}
+	}
+	// Either file, once broken on the branch, would stop every host and this very outcome.
+	text, err := j.projectText(commit)
+	if err == nil {
+		_, err = config.ParseProject(text)
+	}
+	if err == nil {
+		_, err = j.readFile(commit, j.project.HandoffFile)
+	}
+	if err != nil && fault.Of(err).Kind == fault.Invalid {
+		return "the steps' commits break a file that every host reads: " + fault.Of(err).Reason
+	}
+	return ""
 }
 
 // rebase moves the commits onto the tip if the branch has moved, or if they lack the signature that other hosts ask for.
@@ -95,19 +117,24 @@ func (j *job) rebase(ctx context.Context) (changed bool, err error) {
 
 // follow points the checkout's branch at a commit, unless someone else has moved it since the job did.
 func (j *job) follow(ctx context.Context, commit git.Hash) {
-	head, err := j.checkout.Resolve("HEAD")
-	if head == commit {
-		j.head, j.Commits.Local = commit, commit
+	head, err := j.checkout.Resolve("refs/heads/" + j.project.Branch)
+	checkedOut := j.checkout.Branch(ctx) == j.project.Branch
+	switch {
+	case head == commit:
+	case err != nil || head != j.Commits.Local || j.checkout.Operation() != "":
 		return
+	case checkedOut:
+		err = j.checkout.Repoint(ctx, j.project.Branch, commit)
+	default:
+		err = j.checkout.MoveBranch(ctx, j.project.Branch, commit)
 	}
-	if err != nil || head != j.Commits.Local || j.checkout.Branch(ctx) != j.project.Branch || j.checkout.Operation() != "" {
-		return
-	}
-	if err := j.checkout.Repoint(ctx, j.project.Branch, commit); err != nil {
+	if err != nil {
 		j.Report.Note("Checkout", "still at "+head.Short()+": "+err.Error())
 		return
 	}
-	j.head, j.Commits.Local = commit, commit
+	if j.Commits.Local = commit; checkedOut {
+		j.head = commit
+	}
 }
 
 // gateCommit gates a commit after the steps, unless that code has passed already. It returns why it is not green, or "".

@@ -19,6 +19,7 @@ func Push(ctx context.Context, options Options, rebase bool) Result {
 		if err := s.beginPush(ctx); err != nil {
 			return err
 		}
+		s.mentionRecovered()
 		err := s.publish(ctx, rebase, func() error { return nil })
 		s.track(ctx, s.project.Branch, s.tip)
 		switch {

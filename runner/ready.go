@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"agent-runner/runner/internal/checkout"
@@ -35,13 +37,19 @@ func (s *session) checkClean(ctx context.Context) (checkout.Status, error) {
 	case status.Branch != s.project.Branch:
 		return status, fault.Block("branch", fmt.Sprintf("the checkout is on %s, not on %s", cmp.Or(status.Branch, "a detached HEAD"), s.project.Branch),
 			"git switch "+quote(s.project.Branch))
-	case len(status.Changed) > 0:
-		return status, fault.Block("dirty", "tracked files have changes that are not committed: "+outcome.List(status.Changed),
-			"commit them and runner push, or git stash")
 	}
 	s.head = status.Head
-	return status, nil
+	return status, checkUnchanged(status)
 }
+
+func checkUnchanged(status checkout.Status) error {
+	if len(status.Changed) == 0 {
+		return nil
+	}
+	return fault.Block("dirty", "tracked files have changes that are not committed: "+outcome.List(status.Changed), "commit them and runner push, or git stash")
+}
+
+var outcomeSubject = regexp.MustCompile(`^handoff: (running|passed|failed|refused|needs-agent|interrupted|blocked|due|closed), [^:]+: `)
 
 // checkPushed returns a fault unless the remote has every commit of the checkout.
 func (s *session) checkPushed(ctx context.Context) error {
@@ -54,6 +62,10 @@ func (s *session) checkPushed(ctx context.Context) error {
 	own, err := s.checkout.Between(ctx, s.tip, s.head)
 	if err != nil {
 		return err
+	}
+	// A git fetch has wiped out the other trace, but a runner's commit is never here before it is on the remote.
+	if i := slices.IndexFunc(own, func(c Commit) bool { return outcomeSubject.MatchString(c.Subject) }); i >= 0 {
+		return s.forcePushed(s.project.Branch, own[i].Commit)
 	}
 	// The runner's own note of this fault moves the remote, which must not make it a new fault.
 	if same, err := s.onlyRelayed(ctx); err != nil {
@@ -86,7 +98,11 @@ func (s *session) checkRewritten(ctx context.Context, branch string, tip git.Has
 	if kept, err := s.contains(ctx, tip, before); kept || err != nil {
 		return err
 	}
-	return fault.Block("force-pushed", fmt.Sprintf("%s/%s was force-pushed: it no longer has %s, which this checkout keeps", s.project.Remote, branch, before.Short()),
+	return s.forcePushed(branch, before)
+}
+
+func (s *session) forcePushed(branch string, dropped git.Hash) error {
+	return fault.Block("force-pushed", fmt.Sprintf("%s/%s was force-pushed: it no longer has %s, which this checkout keeps", s.project.Remote, branch, dropped.Short()),
 		fmt.Sprintf("git fetch, then compare with git log --left-right HEAD...%s/%s; to put back what was dropped: runner push --rebase", s.project.Remote, branch))
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
@@ -53,6 +54,15 @@ func (s *session) recover(ctx context.Context) error {
 		return err
 	}
 	return s.sendOutbox(ctx)
+}
+
+// mentionRecovered turns what recover has delivered into warnings, for a command whose result is about something else.
+func (s *session) mentionRecovered() {
+	for _, e := range s.result.Entries {
+		s.result.warn(strings.TrimSuffix(fmt.Sprintf("an earlier run left %q unfinished, and it is now %s on %s: %s", e.ID, e.State, s.upstream(), e.Reason), ": "))
+	}
+	s.result.Verdict, s.result.Reason, s.result.Hint = Idle, "", ""
+	s.result.Entries, s.result.Text, s.result.Commit = []Entry{}, "", ""
 }
 
 // endSurvivor ends whatever a killed run left running, and marks that run as interrupted.

@@ -49,6 +49,7 @@ func Relay(ctx context.Context, options Options, choice RelayOptions) Result {
 		return Failure("--platform only previews: a host cannot work for another system", "add --dry-run")
 	}
 	r := &relay{session: newSession(options), RelayOptions: choice, taken: map[turnKey]bool{}}
+	r.mayHeal = true
 	err := r.open(ctx)
 	if err == nil {
 		err = r.run(ctx)
@@ -171,7 +172,7 @@ func (r *relay) identify(ctx context.Context) (err error) {
 	if r.result.Agents = r.me; r.Entry == "" {
 		return nil
 	}
-	e, err := r.view.file.Find(r.Entry)
+	e, err := r.findCurrent(r.Entry)
 	if err != nil {
 		return err
 	}

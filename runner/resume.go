@@ -25,6 +25,8 @@ type ResumeOptions struct {
 	Fail bool
 	// Rebase puts the agent's commits on top of the remote, whatever has changed there.
 	Rebase bool
+	// WithoutSideBranch goes on without the commits that the stopped run left on its side branch.
+	WithoutSideBranch bool
 }
 
 // Resume claims a stopped entry again and goes on: after a manual step from the next, after a failed
@@ -35,12 +37,11 @@ func Resume(ctx context.Context, options Options, id string, how ResumeOptions) 
 			return err
 		}
 		defer func() { s.track(ctx, s.project.Branch, s.tip) }()
-		if s.concluded { // what was recovered is news that the agent has not seen, so it is no basis for going on
-			if slices.ContainsFunc(s.result.Entries, func(e Entry) bool { return handoff.Mentions(e.ID, id) && e.State != handoff.Interrupted }) {
-				return nil
-			}
-			s.result.Verdict, s.result.Reason, s.result.Hint = Idle, "", ""
+		// What was recovered is news that the agent has not seen, so it is no basis for going on.
+		if s.concluded && slices.ContainsFunc(s.result.Entries, func(e Entry) bool { return handoff.Mentions(e.ID, id) && e.State != handoff.Interrupted }) {
+			return nil
 		}
+		s.mentionRecovered()
 		find := s.resumable(ctx, id, how)
 		t, err := find()
 		switch {
@@ -48,17 +49,21 @@ func Resume(ctx context.Context, options Options, id string, how ResumeOptions) 
 			return err
 		case how.Fail:
 			return s.giveUpOn(ctx, find, how.Note)
-		case s.DryRun:
+		}
+		if err := s.leaveDetour(ctx, t); err != nil {
+			return err
+		}
+		if s.DryRun {
 			s.result.Raise(Planned, "nothing was run", "")
 			return s.previewTurn(*t, platform.Current(), t.unstarted.From, how.SkipGate)
 		}
 		if _, err := s.checkClean(ctx); err != nil {
 			return err
 		}
-		if err := s.takeBack(ctx, t); err != nil {
+		if err := s.takeBack(ctx, t, how.WithoutSideBranch); err != nil {
 			return err
 		}
-		if err := s.publishFix(ctx, how); err != nil {
+		if err := s.publishFix(ctx, t, how); err != nil {
 			return err
 		}
 		return s.take(ctx, how.RunOptions, find)
@@ -66,9 +71,14 @@ func Resume(ctx context.Context, options Options, id string, how ResumeOptions) 
 }
 
 // publishFix pushes the agent's own commits, once they have passed the gate.
-func (s *session) publishFix(ctx context.Context, how ResumeOptions) error {
+// If the gate comes after steps that are still to run, the commits wait for it.
+func (s *session) publishFix(ctx context.Context, t *turn, how ResumeOptions) error {
 	if pushed, err := s.contains(ctx, s.tip, s.head); pushed || err != nil {
 		return err
+	}
+	if t.entry.GateAfter && s.hasCommandsAhead(t) {
+		t.unstarted.Carries = true
+		return s.update(ctx, how.Rebase)
 	}
 	if how.SkipGate {
 		return unconfirmed(s.publish(ctx, how.Rebase, func() error { return nil }), "run the same command again")
@@ -78,6 +88,10 @@ func (s *session) publishFix(ctx context.Context, how ResumeOptions) error {
 		s.gates.handed, s.result.Gate, s.result.Baseline = &g, nil, nil
 	}
 	return err
+}
+
+func (s *session) hasCommandsAhead(t *turn) bool {
+	return len(commandsAhead(s.plan(s.roster(s.view.file), t.entry, t.hop.Agent, platform.Current()), t.unstarted.From)) > 0
 }
 
 // resumable returns a function that finds the hop to resume on the current tip. It is always the same
@@ -115,7 +129,7 @@ func (s *session) stoppedTurn(id string) (*turn, error) {
 	if err := s.read(); err != nil {
 		return nil, err
 	}
-	e, err := s.view.file.Find(id)
+	e, err := s.findCurrent(id)
 	if err != nil {
 		return nil, err
 	}
@@ -165,6 +179,7 @@ var removal = regexp.MustCompile(`\b(rm|rmdir|mv|shred|truncate|clean|reset)\b|-
 func (s *session) resumption(t turn, how ResumeOptions) (*journal.Record, error) {
 	stop := t.hop.Outcome
 	record := &journal.Record{From: stop.ResumeAt(), Resumes: cmp.Or(stop.Run.ID, handWritten), Report: s.newReport(t.entry, t.hop.Agent, handoff.Running)}
+	record.Judged, record.Report.Run.Left = stop.State == handoff.NeedsAgent, stop.Run.Left
 	records, err := s.store.Records()
 	for _, earlier := range records {
 		if earlier.Phase == journal.Claiming && earlier.Resumes == record.Resumes && earlier.Entry == t.entry.ID {
@@ -206,6 +221,7 @@ func (s *session) giveUpOn(ctx context.Context, find func() (*turn, error), note
 		stop := t.hop.Outcome
 		report = s.newReport(t.entry, t.hop.Agent, handoff.Failed)
 		report.Run.Entry, report.Run.Step, report.Run.Next = cmp.Or(stop.Run.Entry, report.Run.Entry), stop.Run.Step, stop.Run.Next
+		report.Run.Left = stop.Run.Left
 		if report.Reason = fmt.Sprintf("the agent ended it at step %d", stop.Run.Step); note != "" {
 			report.Reason += ": " + note
 		}

@@ -77,6 +77,10 @@ type session struct {
 	mayNest bool
 	// concluded is set once an outcome has been delivered.
 	concluded bool
+	// posted is the id of the entry that was last sent.
+	posted string
+	// mayHeal is set for a command that pulls, and so can get past settings that a later commit has mended.
+	mayHeal bool
 	// offBranch is set when the branch is not the one that is relayed.
 	offBranch bool
 	unlock    func()
@@ -124,7 +128,7 @@ func (s *session) open(ctx context.Context) (err error) {
 	if err := s.loadTrust(); err != nil {
 		return err
 	}
-	return s.loadLocalProject()
+	return s.loadLocalProject(ctx)
 }
 
 func (s *session) close(ctx context.Context, err error) Result {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,9 +39,14 @@ func Handoff(ctx context.Context, options Options, request Request) Result {
 			return err
 		}
 		defer func() { s.track(ctx, s.project.Branch, s.tip) }()
+		s.mentionRecovered()
 		draft, err := s.checkedDraft(ctx, request)
-		if err != nil || draft.Entries[0].BodyDigest() == unsent.Request && !s.DryRun {
-			return err // the same command, run again after its push was cut off
+		if err != nil {
+			return err
+		}
+		if draft.Entries[0].BodyDigest() == unsent.Request && !s.DryRun { // the same command, run again after its push was cut off
+			s.tellSent(cmp.Or(s.posted, unsent.ID))
+			return nil
 		}
 		l, err := s.seal(ctx, draft, request.Rebase)
 		if err != nil {
@@ -188,12 +194,17 @@ func (s *session) post(ctx context.Context, l letter) error {
 		s.result.Raise(Planned, "would gate, push and send this entry", "")
 		return nil
 	}
-	if e := s.view.file.Get(l.ID, ""); e != nil {
+	s.posted = l.ID
+	s.tellSent(l.ID)
+	s.catchUp(ctx)
+	return nil
+}
+
+func (s *session) tellSent(id string) {
+	if e := s.view.file.Get(id, ""); e != nil {
 		entry := describe(e, e.Hops())
 		entry.Baseline = e.Baseline()
 		s.result.Entries, s.result.Commit = append(s.result.Entries, entry), s.tip
-		s.result.Raise(Passed, fmt.Sprintf("sent to %s: %s", handoff.FormatRoute(e.Route), l.ID), s.command("wait", l.ID))
+		s.result.Raise(Passed, fmt.Sprintf("sent to %s: %s", handoff.FormatRoute(e.Route), id), s.command("wait", id))
 	}
-	s.catchUp(ctx)
-	return nil
 }

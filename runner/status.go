@@ -82,21 +82,25 @@ func (s *session) lookOrRecall(ctx context.Context) error {
 // survey lists the entries: those due for me in the order in which they would run, then the rest as the file has them.
 func (s *session) survey(me names, all []standing, turns []turn) {
 	place, due := map[*handoff.Entry]int{}, 0
-	held := map[turnKey]bool{}
+	held := map[turnKey]*handoff.Entry{}
 	for i, t := range turns {
-		if place[t.entry], held[t.key()] = i-len(turns), t.heldBy != nil; t.heldBy == nil {
+		if place[t.entry], held[t.key()] = i-len(turns), t.heldBy; t.heldBy == nil {
 			due++
 		}
 	}
 	slices.SortStableFunc(all, func(a, b standing) int { return place[a.entry] - place[b.entry] })
 	for _, st := range all {
+		var holder *handoff.Entry
+		shown := slices.Clone(st.hops)
 		for i, hop := range st.hops {
-			if held[turn{entry: st.entry, hop: hop}.key()] {
-				st.hops[i].State = handoff.Waiting
+			if by := held[turn{entry: st.entry, hop: hop}.key()]; by != nil {
+				shown[i].State, holder = handoff.Waiting, by
 			}
 		}
-		entry := describe(st.entry, st.hops)
-		s.file(&entry, me, st)
+		entry := describe(st.entry, shown)
+		if s.file(&entry, me, st); holder != nil {
+			entry.Reason = fmt.Sprintf("held up by %q, which needs an agent", holder.ID)
+		}
 		s.result.Entries = append(s.result.Entries, entry)
 	}
 	s.result.Baselines = latestBaselines(all)

@@ -43,6 +43,7 @@ func (j *job) step(ctx context.Context, step steps.Step) {
 		if !j.perform(ctx, step, item) {
 			return
 		}
+		j.noteWhere(ctx)
 	}
 	j.Report.Run.Next = step.Number + 1
 	// After the last step, the journal is written as the run settles.
@@ -140,12 +141,13 @@ func (j *job) runCommand(ctx context.Context, command steps.Command, item *Step,
 	out := j.output(excerpt)
 	result, err := j.shell.Run(ctx, command, out, shell.Hooks{Started: j.started, Passed: func(part steps.Part) error {
 		parts = parts[min(len(parts), 1):]
+		j.secrets().Learn(j.shell.Assigned())
 		if err := j.afterPart(ctx, part); err != nil {
 			return err
 		}
 		return j.beforePart(ctx, parts)
 	}})
-	j.secrets().Learn(j.shell.Environ())
+	j.secrets().Learn(j.shell.Assigned())
 	out.Close()
 	j.keepSurvivors(result.Exit.Survivors)
 	item.Checked = item.Checked || result.Checked
@@ -185,6 +187,9 @@ func (j *job) gitStep(ctx context.Context, action steps.GitAction, number int) (
 	if len(commandsAhead(j.plan, number+1)) == 0 && len(j.plan.Steps[number-1].Commands) == 1 {
 		j.Report.Steps[number-1].Reason = pushedByRelay
 		return nil // settling pushes next, and can leave that to a later run if the link is down
+	}
+	if _, foreign := j.whoMoved(ctx, j.head); foreign {
+		return &stepFailure{mixedCommits}
 	}
 	j.Commits.Local, j.Commits.Head = j.head, j.head
 	trouble, err := j.land(ctx)

@@ -81,7 +81,8 @@ func (s *session) checkOwnSignature(ctx context.Context, commit git.Hash) error 
 	bad, err := s.unsigned(ctx, commit)
 	if bad != nil {
 		return fault.Block("signing", fmt.Sprintf("this host's commit %q has no signature by a key in %s", bad.Subject, s.host.AllowedSigners),
-			"git config gpg.format ssh && git config user.signingkey PATH_OF_KEY && git config commit.gpgsign true, and list that key on every host")
+			"git config gpg.format ssh && git config user.signingkey PATH_OF_KEY && git config commit.gpgsign true, and list that key on every host; "+
+				"commits that are made already need git rebase --gpg-sign --force-rebase "+quote(s.upstream()))
 	}
 	return err
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -31,8 +32,10 @@ type view struct {
 
 // sighting is the last time that the remote answered.
 type sighting struct {
-	Tip git.Hash  `json:"tip"`
-	At  time.Time `json:"at"`
+	Tip    git.Hash  `json:"tip"`
+	At     time.Time `json:"at"`
+	Remote string    `json:"remote"`
+	Branch string    `json:"branch"`
 }
 
 func (s *session) lastSighting() journal.Slot[sighting] {
@@ -64,7 +67,7 @@ func (s *session) projectText(commit git.Hash) ([]byte, error) {
 }
 
 // loadLocalProject reads the settings that say where the remote is, before there is a tip to read them from.
-func (s *session) loadLocalProject() error {
+func (s *session) loadLocalProject(ctx context.Context) error {
 	text, err := s.localProjectText()
 	if len(s.trusted) > 0 {
 		text, err = s.projectText(s.trusted[0])
@@ -74,7 +77,22 @@ func (s *session) loadLocalProject() error {
 	}
 	s.project, err = config.ParseProject(text)
 	s.result.warn(s.project.Warnings...)
+	if seen := s.lastSighting(); err != nil && s.mayHeal && s.wasPulled(ctx, text, seen.Cached()) {
+		s.project, err = config.ParseProject(nil) // the tip's settings decide, and are reported if they are still broken
+		s.project.Remote, s.project.Branch = seen.Cached().Remote, seen.Cached().Branch
+	}
 	return err
+}
+
+// wasPulled reports whether settings came from the remote, and are not someone's edit here.
+func (s *session) wasPulled(ctx context.Context, text []byte, seen sighting) bool {
+	if seen.Remote == "" || len(s.trusted) > 0 {
+		return seen.Remote != ""
+	}
+	committed, _ := s.checkout.Read(s.head, config.ProjectFile, maxConfigSize)
+	fetched, _ := s.checkout.Resolve("refs/remotes/" + seen.Remote + "/" + seen.Branch)
+	pushed, _ := s.contains(ctx, fetched, s.head)
+	return pushed && bytes.Equal(committed, text)
 }
 
 func (s *session) connect() (err error) {
@@ -109,7 +127,7 @@ func (s *session) advance(ctx context.Context, tip git.Hash) error {
 	}
 	s.ownTip = s.ownTip && tip == s.tip
 	if s.tip = tip; !s.DryRun && !s.offBranch {
-		s.lastSighting().Cache(sighting{tip, time.Now()})
+		s.lastSighting().Cache(sighting{tip, time.Now(), s.project.Remote, s.project.Branch})
 	}
 	return nil
 }

@@ -1,10 +1,12 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"agent-runner/runner/internal/fault"
@@ -29,8 +31,8 @@ func Wait(ctx context.Context, options Options, id string, timeout time.Duration
 				return err
 			case err != nil:
 				s.Progress.Say("still waiting: " + s.redact(fault.Of(err).Reason))
-			case state != "it is "+string(s.result.Entries[0].State):
-				state = "it is " + string(s.result.Entries[0].State)
+			case state != whereabouts(s.result.Entries[0]):
+				state = whereabouts(s.result.Entries[0])
 				s.Progress.Say("waiting: " + state)
 			}
 			pause := min(max(time.Since(began)/5, firstPoll), lastPoll)
@@ -45,6 +47,27 @@ func Wait(ctx context.Context, options Options, id string, timeout time.Duration
 			}
 		}
 	})
+}
+
+func (s *session) afterWait(e Entry) string {
+	switch e.State {
+	case handoff.Passed:
+		return ""
+	case handoff.Refused:
+		return s.command("retry", e.ID) + ", once the entry is mended"
+	}
+	return s.command("resume", e.ID) + ", on the recipient's host"
+}
+
+// whereabouts says whom an entry is waiting for.
+func whereabouts(e Entry) string {
+	var open []string
+	for _, r := range e.Recipients {
+		if r.State.Active() {
+			open = append(open, fmt.Sprintf("%s for %s", r.State, r.Name))
+		}
+	}
+	return "it is " + cmp.Or(strings.Join(open, " and "), string(e.State))
 }
 
 // passing reports whether a fault may go away by itself.
@@ -84,40 +107,7 @@ func (s *session) pollWithin(ctx context.Context, id *string, left time.Duration
 	if entry.State == handoff.Closed {
 		s.result.Raise(Idle, reason, "")
 	} else {
-		s.result.Raise(Verdict(entry.State), reason, "")
+		s.result.Raise(Verdict(entry.State), reason, s.afterWait(entry))
 	}
 	return true, nil
-}
-
-// findStanding finds an entry in the file or in the archive, where nothing is open.
-func (s *session) findStanding(ctx context.Context, id string) (standing, error) {
-	e, err := s.findAnywhere(id)
-	if err != nil {
-		return standing{}, err
-	}
-	if slices.Contains(s.view.file.Entries, e) {
-		all, err := s.stand(ctx, s.view, []*handoff.Entry{e})
-		if err != nil {
-			return standing{}, err
-		}
-		return all[0], nil
-	}
-	hops := e.Hops()
-	for i := range hops {
-		if hops[i].State.Open() {
-			hops[i].State = handoff.Closed
-		}
-	}
-	return standing{e, hops}, nil
-}
-
-func (s *session) findAnywhere(id string) (*handoff.Entry, error) {
-	e, err := s.view.file.Find(id)
-	if len(s.view.file.Matching(id)) > 0 {
-		return e, err
-	}
-	if archive, archiveErr := s.readFile(s.tip, s.project.ArchiveFile); archiveErr == nil && len(archive.Matching(id)) > 0 {
-		return archive.Find(id)
-	}
-	return nil, err
 }

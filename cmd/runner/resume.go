@@ -28,6 +28,7 @@ the next one, after a failed or interrupted step from that step.`,
 	rebaseFlag(cmd, &how.Rebase)
 	cmd.Flags().StringVar(&how.Note, "note", "", "record `TEXT` as what you did")
 	cmd.Flags().BoolVar(&how.Fail, "fail", false, "end the entry as failed instead")
+	cmd.Flags().BoolVar(&how.WithoutSideBranch, "without-side-branch", false, "go on without the commits that the run left on its side branch")
 	cmd.MarkFlagsMutuallyExclusive("detach", "dry-run")
 	return cmd
 }

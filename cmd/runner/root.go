@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -31,13 +32,23 @@ func execute(ctx context.Context, args []string) int {
 	if cmd, err := root.ExecuteContextC(ctx); err != nil {
 		// The flags may not have been read as far as --json.
 		a.printer.JSON = a.printer.JSON || slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
-		a.result = new(runner.Failure(strings.Join(strings.Fields(err.Error()), " "), "see "+cmd.CommandPath()+" --help"))
+		a.result = new(runner.Failure(usageReason(err), "see "+cmd.CommandPath()+" --help"))
 	}
 	if a.result == nil {
 		return 0
 	}
 	a.printer.Print(*a.result, a.view)
 	return exitCode(a.result.Verdict)
+}
+
+var clashingFlags = regexp.MustCompile(`none of the others can be; \[(.*)\] were all set`)
+
+// usageReason puts cobra's complaint on one line, and in plain words where it has none.
+func usageReason(err error) string {
+	if m := clashingFlags.FindStringSubmatch(err.Error()); m != nil {
+		return "--" + strings.ReplaceAll(m[1], " ", " and --") + " cannot be used together"
+	}
+	return strings.Join(strings.Fields(err.Error()), " ")
 }
 
 func (a *app) root() *cobra.Command {

@@ -105,6 +105,9 @@ func (a *app) installSchedule(ctx context.Context, table crontab.Table, every ti
 	}
 	installed := withLine(a.writeCrontab(ctx, table.With(job.Dir, line), "installed this line", "would install this line"), line)
 	installed.Warnings = result.Warnings
+	if old, scheduled := table.Job(job.Dir); scheduled && !strings.EqualFold(old.As, job.As) {
+		installed.Warnings = append(installed.Warnings, "a checkout has one line, so this takes the place of: "+table.Line(job.Dir))
+	}
 	return installed
 }
 

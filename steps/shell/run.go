@@ -60,7 +60,8 @@ func (s *Session) Run(ctx context.Context, cmd steps.Command, out io.Writer, hoo
 		result.Passed, result.Reason = false, err.Error()
 	}
 	if !result.Passed {
-		s.state = r.initial
+		_ = r.readState() // a shell that was killed has left none
+		s.state, s.dropped = r.initial, s.state.Variables
 	}
 	return result, err
 }

@@ -28,6 +28,8 @@ type Session struct {
 	config Config
 	bash   bool
 	state  state
+	// dropped are the variables of the last command that failed.
+	dropped map[string]variable
 }
 
 // Open starts a session, or goes on with the one in config.StateDir.
@@ -92,4 +94,18 @@ func (s *Session) Environ() []string {
 		}
 	}
 	return setenv(env, "PWD", s.Dir())
+}
+
+// Assigned returns NAME=value for each variable that steps have set, exported or not,
+// and for those of the last command that failed: its output may have shown them.
+func (s *Session) Assigned() []string {
+	var pairs []string
+	for _, variables := range []map[string]variable{s.state.Variables, s.dropped} {
+		for name, v := range sorted(variables) {
+			if !v.Unset {
+				pairs = append(pairs, name+"="+v.Value)
+			}
+		}
+	}
+	return pairs
 }

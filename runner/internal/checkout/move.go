@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strings"
@@ -56,6 +57,16 @@ func (c *Checkout) Switch(ctx context.Context, branch string) error {
 	return c.move(ctx, "refs/heads/"+branch, "checkout", "-q", "--no-overwrite-ignore", branch, "--")
 }
 
+// Detach checks out a commit, on the same terms as Repoint.
+func (c *Checkout) Detach(ctx context.Context, commit git.Hash) error {
+	return c.move(ctx, string(commit), "checkout", "-q", "--no-overwrite-ignore", "--detach", string(commit), "--")
+}
+
+// MoveBranch moves a branch that no worktree has checked out. The caller must have kept its commits elsewhere.
+func (c *Checkout) MoveBranch(ctx context.Context, branch string, commit git.Hash) error {
+	return c.write(ctx, "branch", "-q", "-f", "--", branch, string(commit))
+}
+
 // Stash puts the changes to tracked files in a stash, and returns its commit, or "" if git found nothing to stash.
 func (c *Checkout) Stash(ctx context.Context, message string) (git.Hash, error) {
 	// git stash brings deleted files back by force, over whatever has taken their place.
@@ -74,26 +85,26 @@ func (c *Checkout) Stash(ctx context.Context, message string) (git.Hash, error) 
 	return c.Resolve("refs/stash")
 }
 
+// Unstash makes a stash's changes again, unless they are there. If they do not fit, nothing is changed. The stash is kept.
+func (c *Checkout) Unstash(ctx context.Context, stash git.Hash) error {
+	patch, err := c.Git.Pipe(ctx, nil, "diff-tree", "-p", "--binary", string(stash)+"^", string(stash), "--")
+	if err != nil {
+		return err
+	}
+	if _, err := c.Git.Pipe(ctx, bytes.NewReader(patch), "apply", "--check", "--whitespace=nowarn", "--reverse"); err == nil {
+		return nil
+	}
+	// git stash apply would leave conflict markers behind.
+	if _, err := c.Git.Pipe(ctx, bytes.NewReader(patch), "apply", "--check", "--whitespace=nowarn"); err != nil {
+		return err
+	}
+	return c.write(ctx, "stash", "apply", "-q", "--index", string(stash))
+}
+
 // CommitTracked commits the changes to tracked files.
 func (c *Checkout) CommitTracked(ctx context.Context, message string) (git.Hash, error) {
 	if err := c.write(ctx, append([]string{"commit", "-q", "-a", "-m", message}, c.signing()...)...); err != nil {
 		return "", err
 	}
 	return c.Resolve("HEAD")
-}
-
-// MovedBy reports whether the last move of a branch was made with this GIT_REFLOG_ACTION.
-func (c *Checkout) MovedBy(ctx context.Context, branch, action string) bool {
-	commit, subject := c.lastMove(ctx, "refs/heads/"+branch)
-	if strings.HasPrefix(subject, "branch: Reset to ") { // git checkout -B names the action in HEAD's log alone
-		head, headSubject := c.lastMove(ctx, "HEAD")
-		return head == commit && strings.HasPrefix(headSubject, action)
-	}
-	return strings.HasPrefix(subject, action)
-}
-
-func (c *Checkout) lastMove(ctx context.Context, ref string) (commit, subject string) {
-	out, _ := c.log(ctx, "%H %gs", "-g", "-1", ref, "--")
-	commit, subject, _ = strings.Cut(out, " ")
-	return commit, subject
 }

@@ -142,19 +142,24 @@ func TestCommitTracked(t *testing.T) {
 	equal(t, r.Git("status", "--porcelain"), "?? untracked")
 }
 
-func TestMovedBy(t *testing.T) {
+func TestMoves(t *testing.T) {
 	t.Parallel()
 	r, _, next := behind(t)
 	step := r.Using("GIT_REFLOG_ACTION=runner 1")
 	c := open(t, step)
+	start, err := c.Resolve("HEAD")
+	ok(t, err)
+	count := func(branch, action string) [2]int {
+		own, others := c.Moves(t.Context(), branch, start, action)
+		return [2]int{len(own), len(others)}
+	}
 	step.Commit("by a step")
-	equal(t, c.MovedBy(t.Context(), "main", "runner 1"), true)
-	equal(t, c.MovedBy(t.Context(), "main", "runner 2"), false)
-	ok(t, c.Repoint(t.Context(), "main", next))
-	equal(t, c.MovedBy(t.Context(), "main", "runner 1"), true)
+	equal(t, count("main", "runner 1"), [2]int{1, 0})
+	equal(t, count("main", "runner 2"), [2]int{0, 1})
 	r.Commit("runner 1")
-	equal(t, c.MovedBy(t.Context(), "main", "runner 1"), false)
-	r.Git("checkout", "-q", "-B", "main", string(next))
-	equal(t, c.MovedBy(t.Context(), "main", "runner 1"), false)
-	equal(t, c.MovedBy(t.Context(), "absent", "runner 1"), false)
+	ok(t, c.Repoint(t.Context(), "main", next))
+	equal(t, count("main", "runner 1"), [2]int{2, 1})
+	r.Git("checkout", "-q", "-B", "main", "main@{1}")
+	equal(t, count("main", "runner 1"), [2]int{2, 2})
+	equal(t, count("absent", "runner 1"), [2]int{})
 }

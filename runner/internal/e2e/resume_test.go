@@ -50,12 +50,27 @@ func TestFixAndResumeFromAnotherClone(t *testing.T) {
 	equal(t, "cron's next tick", cron.Run(0, "relay", "--quiet"), "")
 }
 
-func TestResumeSaysWhichCommitsAreMissing(t *testing.T) {
-	w, cron := start(t, rig.Config(quickGate))
-	w.SendSteps("`touch red && git add red && git commit -qm Break`")
-	cron.Run(1, "relay")
-	matches(t, w.Host("Claude").Run(0, "resume", "Job"), `side branch agent-runner/claude-\w+, and not on origin/main`)
-	has(t, w.File(), "and not on origin/main")
+func TestEntryWithoutStepsPassesOnlyOnAnAgentsWord(t *testing.T) {
+	w, claude := start(t, rig.Config(quickGate), files{"red": ""})
+	w.Send(entry{})
+	claude.Run(1, "relay")
+	claude.Commit("Fix", files{"red": rig.Deleted})
+	claude.Run(5, "resume", "Job")
+	claude.Run(0, "resume", "Job")
+}
+
+func TestHintsKeepTheAgentAndNameTheArchive(t *testing.T) {
+	w, claude := start(t)
+	w.Send(entry{To: "Scout", Steps: []string{"Decide"}}, entry{Title: "Later", To: "Scout", Steps: []string{"`mark later`"}})
+	has(t, claude.Run(6, "wait", "Job", "--timeout", "1ms"), "due for Scout")
+	has(t, claude.Run(5, "relay", "--as", "Scout"), "--as Scout")
+	matches(t, claude.Run(0, "status", "--as", "Scout"), `(?s)Due for me.*Later.*held up by.*For my judgement`)
+	claude.Run(0, "close", "Job", "--note", "No")
+	claude.Run(0, "archive", "--older-than", "0s")
+	for _, args := range [][]string{{"resume", "Job"}, {"retry", "Job"}, {"relay", "--entry", "Job"}} {
+		has(t, claude.Run(2, args...), "has been moved to")
+	}
+	has(t, claude.Run(2, "relay", "--detach", "--dry-run"), "--detach and --dry-run cannot be used together")
 }
 
 func TestResumeRefusesEditedStepsAndCanFail(t *testing.T) {

@@ -104,3 +104,18 @@ func TestLint(t *testing.T) {
 	}
 	equal(t, "connections", w.Proxy.Connections(), 0)
 }
+
+func TestWorkOutsideTheStepsFieldIsNotPassedOver(t *testing.T) {
+	w, claude := start(t)
+	w.Send(entry{Steps: []string{"`mark a`"}, Fields: "- **Expected**: `z`\n- **Verification**:\n  1. `mark never`\n"})
+	has(t, claude.Run(5, "relay"), "is not in the Steps field")
+	has(t, w.File(), "Not checked: the Expected field")
+	has(t, claude.Run(0, "lint"), "is not checked", "looks like a step")
+	has(t, claude.Run(5, "wait", "Job", "--json"), "runner resume")
+	claude.Run(0, "resume", "Job")
+	equal(t, "marks", w.Marks(), "a")
+	has(t, claude.Run(0, "relay", "--as", "Cluade"), "spelt right")
+	w.Send(entry{Title: "Fresh", Steps: []string{"`mark never`"}, Fields: "- **Status**: New\n"})
+	claude.Run(0, "relay")
+	has(t, claude.Run(0, "lint"), "this Status field closes the entry")
+}

@@ -1,15 +1,10 @@
 package handoff
 
 import (
-	"crypto/rand"
-	"encoding/hex"
-	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
-	"agent-runner/runner/internal/fault"
 	"agent-runner/steps"
 )
 
@@ -41,61 +36,6 @@ func (s State) Open() bool { return s.Active() || s == Waiting || s == NeedsAgen
 
 // Unsuccessful reports whether the work ended without passing.
 func (s State) Unsuccessful() bool { return s == Failed || s == Refused || s == Interrupted }
-
-// RunID names one claim.
-type RunID string
-
-// NewRunID returns a random id.
-func NewRunID() RunID {
-	var id [6]byte
-	_, _ = rand.Read(id[:]) // never fails
-	return RunID(hex.EncodeToString(id[:]))
-}
-
-// Run is what runners need to know of each other's outcomes.
-type Run struct {
-	ID    RunID  `json:"id"`
-	Entry Digest `json:"entry"`
-	// Step is the last step reached.
-	Step int `json:"step"`
-	// Next is the step at which to resume, where that does not follow from the state and Step.
-	Next  int         `json:"next,omitempty"`
-	Cause fault.Cause `json:"cause,omitempty"`
-	// Unknown holds the keys of other versions, as written.
-	Unknown []string `json:"unknown,omitempty"`
-}
-
-func (r Run) String() string {
-	text := fmt.Sprintf("id=%s entry=%s step=%d", r.ID, r.Entry, r.Step)
-	if r.Next > 0 {
-		text += fmt.Sprintf(" next=%d", r.Next)
-	}
-	if r.Cause != "" {
-		text += " cause=" + string(r.Cause)
-	}
-	return strings.Join(append([]string{text}, r.Unknown...), " ")
-}
-
-func readRun(text string) Run {
-	var run Run
-	for pair := range strings.FieldsSeq(text) {
-		switch key, value, _ := strings.Cut(pair, "="); key {
-		case "id":
-			run.ID = RunID(value)
-		case "entry":
-			run.Entry = Digest(value)
-		case "step":
-			run.Step, _ = strconv.Atoi(value)
-		case "next":
-			run.Next, _ = strconv.Atoi(value)
-		case "cause":
-			run.Cause = fault.Cause(value)
-		default:
-			run.Unknown = append(run.Unknown, pair)
-		}
-	}
-	return run
-}
 
 // Outcome is an Outcome, Earlier Outcome, Result or Status field.
 type Outcome struct {

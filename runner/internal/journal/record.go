@@ -43,6 +43,10 @@ type Record struct {
 	// From is the first step to run, and Resumes the run that this one goes on from, if any.
 	From    int           `json:"from"`
 	Resumes handoff.RunID `json:"resumes,omitempty"`
+	// Judged is set if that run waited for an agent, who has now answered.
+	Judged bool `json:"judged,omitempty"`
+	// Carries is set if commits from before the claim stay in the checkout, to be gated after the steps.
+	Carries bool `json:"carries,omitempty"`
 
 	SkipGate  bool `json:"skip_gate,omitempty"`
 	GateAfter bool `json:"gate_after,omitempty"`
@@ -56,6 +60,8 @@ type Record struct {
 
 // Commits follows what the steps committed on its way to the remote.
 type Commits struct {
+	// Start is where the checkout's branch was before the first step.
+	Start git.Hash `json:"start,omitempty"`
 	// Local is where the run last left the checkout's branch.
 	Local git.Hash `json:"local,omitempty"`
 	// Head is what is to be pushed. It differs from Local once it has been rebased.

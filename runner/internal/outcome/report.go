@@ -102,6 +102,13 @@ func (r *Report) Note(label, text string) {
 // End sets the state and its reason.
 func (r *Report) End(state handoff.State, reason string) { r.State, r.Reason = state, reason }
 
+// Bare returns a copy without any text that a step or the gate printed.
+func (r Report) Bare() Report {
+	bare := Report{State: r.State, By: r.By, At: r.At, Run: r.Run, Hint: r.Hint, Baseline: r.Baseline, Sent: r.Sent, Host: r.Host}
+	bare.Note("Details", "the remote refused the full outcome; runner logs on this host has it")
+	return bare
+}
+
 // Redacted returns a copy with redact applied to all text that came from outside.
 // The gate redacts its own details.
 func (r Report) Redacted(redact func(string) string) Report {
