@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"bytes"
 	"io"
 	"os"
@@ -131,7 +132,13 @@ func TestDemo(t *testing.T) {
 				if err := testbed.WriteScript(filepath.Join(broken, "cargo"), "#!/bin/sh\nexit 127\n"); err != nil {
 					t.Fatal(err)
 				}
-				cmd.Env, want = append(cmd.Env, "HOME="+home, "PATH="+broken+":"+os.Getenv("PATH")), "There is no cargo"
+				for _, tool := range []string{"git", "sh", "grep"} { // and no ssh
+					path, err := exec.LookPath(tool)
+					if err := cmp.Or(err, os.Symlink(path, filepath.Join(broken, tool))); err != nil {
+						t.Fatal(err)
+					}
+				}
+				cmd.Env, want = append(cmd.Env, "HOME="+home, "PATH="+broken), "There is no cargo"
 			}
 			out, err := cmd.CombinedOutput()
 			if err != nil {

@@ -62,11 +62,11 @@ type Config struct {
 
 // Resolve asks ssh what its config says about the server. It makes no connection.
 func Resolve(ctx context.Context, options Options) (*Config, error) {
+	c := &Config{Options: options, home: findHome(options.getenv("HOME")), values: map[string][]string{}}
 	program := options.program()
 	if program == "" {
-		return nil, Unsupported("there is no ssh on PATH")
+		return c.withDefaults()
 	}
-	c := &Config{Options: options, home: findHome(options.getenv("HOME")), values: map[string][]string{}}
 	args := append(c.home.configArgs(), "-G", "-T")
 	if c.Target.Port != "" {
 		args = append(args, "-p", c.Target.Port)
