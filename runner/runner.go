@@ -11,6 +11,7 @@ import (
 	"os"
 	"time"
 
+	"agent-runner/internal/environ"
 	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/config"
 	"agent-runner/runner/internal/fault"
@@ -113,7 +114,7 @@ func Root(ctx context.Context, options Options) string {
 	return root
 }
 
-func (s *session) getenv(name string) string { return git.Client{Env: s.Env}.Getenv(name) }
+func (s *session) getenv(name string) string { return environ.Get(s.Env, name) }
 
 func (s *session) open(ctx context.Context) (err error) {
 	if s.checkout, err = checkout.Open(ctx, cmp.Or(s.Dir, "."), s.Env); err != nil {

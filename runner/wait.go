@@ -11,6 +11,7 @@ import (
 
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/remote"
 )
 
 // Wait polls more slowly the longer it has waited, between these bounds.
@@ -72,7 +73,7 @@ func whereabouts(e Entry) string {
 
 // passing reports whether a fault may go away by itself.
 func passing(err error) bool {
-	return fault.Of(err).Cause == "network" || fault.Of(err).Cause == "contended" || errors.Is(err, context.DeadlineExceeded)
+	return remote.Passing(err) || errors.Is(err, context.DeadlineExceeded)
 }
 
 // pollWithin gives even the last poll a moment to answer.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"agent-runner/internal/environ"
 )
 
 func TestExec(t *testing.T) {
@@ -77,7 +79,7 @@ func TestPath(t *testing.T) {
 		"HOME=/h":                               "/usr/bin:/bin:/h/.cargo/bin:/usr/local/bin:/usr/local/sbin:/usr/sbin:/sbin",
 		"HOME=/h CARGO_HOME=/c PATH=/sbin:/bin": "/sbin:/bin:/c/bin:/usr/local/bin:/usr/local/sbin:/usr/sbin",
 	} {
-		if got := getenv(Path(strings.Fields(env)), "PATH"); got != want {
+		if got := environ.Get(Path(strings.Fields(env)), "PATH"); got != want {
 			t.Errorf("%s gave %s", env, got)
 		}
 	}

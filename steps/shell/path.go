@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"agent-runner/internal/environ"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -39,14 +41,14 @@ func Path(env []string) []string {
 }
 
 func searchPath(env []string) []string {
-	return filepath.SplitList(cmp.Or(getenv(env, "PATH"), defaultPath))
+	return filepath.SplitList(cmp.Or(environ.Get(env, "PATH"), defaultPath))
 }
 
 func cargoBin(env []string) string {
-	if home := getenv(env, "CARGO_HOME"); home != "" {
+	if home := environ.Get(env, "CARGO_HOME"); home != "" {
 		return filepath.Join(home, "bin")
 	}
-	if home := getenv(env, "HOME"); home != "" {
+	if home := environ.Get(env, "HOME"); home != "" {
 		return filepath.Join(home, ".cargo", "bin")
 	}
 	return ""

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"agent-runner/internal/environ"
 	"agent-runner/steps"
 )
 
@@ -25,7 +26,7 @@ func TestStateCarries(t *testing.T) {
 			f.Errorf("a carried function hid its failure: %q", out)
 		}
 		env := f.Environ()
-		if f.Dir() != filepath.Join(f.config.Root, "sub") || getenv(env, "odd") != odd || getenv(env, "plain")+getenv(env, "INHERITED") != "" {
+		if f.Dir() != filepath.Join(f.config.Root, "sub") || environ.Get(env, "odd") != odd || environ.Get(env, "plain")+environ.Get(env, "INHERITED") != "" {
 			f.Errorf("in %s with %q", f.Dir(), env)
 		}
 		f.prints("cd - >/dev/null; echo ${PWD##*/}", "the root\n")
@@ -105,7 +106,7 @@ func TestParts(t *testing.T) {
 	eachShell(t, func(f *fixture) {
 		var seen []string
 		hooks := Hooks{Passed: func(steps.Part) error {
-			seen = append(seen, getenv(f.Environ(), "AT"))
+			seen = append(seen, environ.Get(f.Environ(), "AT"))
 			if exists(f.Dir(), "stop") {
 				return os.ErrInvalid
 			}
@@ -126,7 +127,7 @@ func TestParts(t *testing.T) {
 			}
 		}
 		result, err := f.Session.Run(f.Context(), inParts("AT=4; touch stop", "touch ran"), nil, hooks)
-		if result.Passed || !errors.Is(err, os.ErrInvalid) || exists(f.Dir(), "ran") || getenv(f.Environ(), "AT") != "2" {
+		if result.Passed || !errors.Is(err, os.ErrInvalid) || exists(f.Dir(), "ran") || environ.Get(f.Environ(), "AT") != "2" {
 			f.Errorf("a failed hook gave %+v, %v, and %q", result, err, f.Environ())
 		}
 	})

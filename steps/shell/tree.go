@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"agent-runner/internal/environ"
 	"agent-runner/platform"
 )
 
@@ -134,5 +135,5 @@ func (t *tree) marked(pid int) bool {
 }
 
 func withMarker(env []string, marker string) []string {
-	return setenv(env, markerName, strings.TrimPrefix(getenv(env, markerName)+":"+marker, ":"))
+	return setenv(env, markerName, strings.TrimPrefix(environ.Get(env, markerName)+":"+marker, ":"))
 }

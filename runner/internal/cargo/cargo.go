@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"agent-runner/internal/environ"
 	"agent-runner/steps/shell"
 )
 
@@ -56,14 +57,7 @@ func complaint(stderr string, exit error) string {
 }
 
 // Getenv returns a variable of the tool's environment.
-func (t Tool) Getenv(name string) string {
-	for _, pair := range slices.Backward(t.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (t Tool) Getenv(name string) string { return environ.Get(t.Env, name) }
 
 // Plain returns env with cargo's default, uncoloured output asked for. Variables outrank cargo's config files.
 func Plain(env []string) []string {

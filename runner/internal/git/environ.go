@@ -3,6 +3,8 @@ package git
 import (
 	"slices"
 	"strings"
+
+	"agent-runner/internal/environ"
 )
 
 // repositoryVariables point git at a repository, or change how it reads paths. A hook or an alias
@@ -23,11 +25,4 @@ func Environ(env []string) []string {
 }
 
 // Getenv returns a variable of the client's environment.
-func (c Client) Getenv(name string) string {
-	for _, pair := range slices.Backward(c.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (c Client) Getenv(name string) string { return environ.Get(c.Env, name) }

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"agent-runner/internal/indent"
 )
 
 var (
@@ -71,7 +73,7 @@ func (s *section) extend(b block) {
 // labelAt returns the label of a field that starts at a line of b.
 func (s *section) labelAt(b block, line int, continues bool) (label, bool) {
 	text := s.doc.line(line)
-	nested := line != b.first && indentation(text) > s.depth(b)+1
+	nested := line != b.first && indent.Of(text) > s.depth(b)+1
 	if nested && (len(s.fields) == 0 || !slices.Contains(flatFields, s.current().Name)) {
 		return label{}, false
 	}
@@ -90,9 +92,9 @@ func (s *section) labelAt(b block, line int, continues bool) (label, bool) {
 
 // depth returns the indentation of the fields in b.
 func (s *section) depth(b block) int {
-	depth := indentation(s.doc.line(b.first))
+	depth := indent.Of(s.doc.line(b.first))
 	if len(s.fields) > 0 {
-		depth = max(depth, indentation(s.current().label.marker))
+		depth = max(depth, indent.Of(s.current().label.marker))
 	}
 	return depth
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"agent-runner/internal/indent"
 	"agent-runner/runner/internal/markdown"
 )
 
@@ -48,7 +49,7 @@ func (ed *Edit) lines(lines ...string) string {
 
 func (ed *Edit) field(marker string, name FieldName, b Block) string {
 	first := fmt.Sprintf("%s**%s**: %s", marker, name, b.First)
-	return ed.lines(append([]string{first}, markdown.Indent(width(marker), b.Lines)...)...)
+	return ed.lines(append([]string{first}, markdown.Indent(indent.Width(marker), b.Lines)...)...)
 }
 
 // Append adds a field to the end of an entry.
@@ -85,7 +86,7 @@ func (ed *Edit) joined(e *Entry, text string) string {
 // Replace puts a new outcome in the place of one that a runner wrote.
 func (ed *Edit) Replace(e *Entry, old *Outcome, name FieldName, b Block) {
 	marker := old.label.marker
-	if !strings.ContainsAny(marker, "-*+") || width(marker) > maxMarker {
+	if !strings.ContainsAny(marker, "-*+") || indent.Width(marker) > maxMarker {
 		marker = "- "
 	}
 	ed.splices = append(ed.splices, splice{old.start, old.start + ownLength(e.text[old.start:old.end]), ed.field(marker, name, b)})
@@ -100,8 +101,8 @@ func ownLength(field string) int {
 	for _, line := range lines[1:] {
 		blank, listed := strings.TrimSpace(line) == "", listMarker.MatchString(line)
 		if nested < 0 && listed {
-			nested = indentation(line)
-		} else if nested >= 0 && (blank || indentation(line) < nested || indentation(line) == nested && !listed) {
+			nested = indent.Of(line)
+		} else if nested >= 0 && (blank || indent.Of(line) < nested || indent.Of(line) == nested && !listed) {
 			break
 		}
 		if nested < 0 && !blank {

@@ -1,6 +1,10 @@
 package handoff
 
-import "strings"
+import (
+	"strings"
+
+	"agent-runner/internal/indent"
+)
 
 // FieldName is a field's label in its usual spelling.
 type FieldName string
@@ -64,7 +68,7 @@ func (d *layout) fill(f *Field) {
 	cut := margin
 	for i := f.first + 1; i <= f.last; i++ {
 		if d.kinds[i] != codeLine && !d.blank(i) {
-			cut = min(margin, indentation(d.line(i))) // code loses only as much as its fence
+			cut = min(margin, indent.Of(d.line(i))) // code loses only as much as its fence
 		}
 		lines = append(lines, dedent(d.line(i), cut))
 	}
@@ -78,13 +82,13 @@ func (d *layout) margin(f *Field) int {
 		switch {
 		case d.blank(i):
 		case listMarker.MatchString(line):
-			return indentation(line)
+			return indent.Of(line)
 		case listMarker.MatchString(d.line(f.first)[f.label.valueStart:]):
-			return min(indentation(line), width(f.label.marker)) // the line continues a step that began after the label
+			return min(indent.Of(line), indent.Width(f.label.marker)) // the line continues a step that began after the label
 		case d.kinds[i] == codeLine && !strings.Contains(line, "`"):
-			return max(indentation(line)-4, 0) // indented code stays code
+			return max(indent.Of(line)-4, 0) // indented code stays code
 		default:
-			return indentation(line)
+			return indent.Of(line)
 		}
 	}
 	return 0

@@ -133,7 +133,7 @@ func TestDigest(t *testing.T) {
 	}
 }
 
-func indent(width int, text string) string {
+func indented(width int, text string) string {
 	return strings.Join(markdown.Indent(width, strings.Split(text, "\n")), "\n")
 }
 
@@ -149,8 +149,8 @@ func TestMentionedEntryIsNone(t *testing.T) {
 		"indented comment":    "  <!--\n" + mention + "-->\n",
 		"comment after text":  "Not yet: <!--\n\n" + mention + "\n-->\n",
 		"comment in HTML":     "<details>\n<!--\n\n" + mention + "\n-->\n</details>\n",
-		"indented code":       "For example:\n\n" + indent(4, mention),
-		"inside a field":      "- **Context**: such as\n\n" + indent(2, mention),
+		"indented code":       "For example:\n\n" + indented(4, mention),
+		"inside a field":      "- **Context**: such as\n\n" + indented(2, mention),
 	} {
 		for _, text := range []string{text + "\n" + simple, simple + "\n" + text} {
 			if file := parse(t, text); meaning(file) != meaning(parse(t, simple)) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"regexp"
 	"strings"
+
+	"agent-runner/internal/indent"
 )
 
 const byteOrderMark = "\xef\xbb\xbf"
@@ -80,32 +82,11 @@ func withFeeds(text string) string {
 	return strings.TrimRight(all.String(), "\n")
 }
 
-// indentation returns the width of a line's leading white space, with tab stops of 4.
-func indentation(line string) int {
-	return width(line[:len(line)-len(strings.TrimLeft(line, " \t"))])
-}
-
-// width returns the column after the start of a line.
-func width(start string) int {
-	column := 0
-	for _, r := range start {
-		column = advance(column, r)
-	}
-	return column
-}
-
-func advance(column int, r rune) int {
-	if r == '\t' {
-		return column + 4 - column%4
-	}
-	return column + 1
-}
-
 // dedent removes up to columns of leading white space.
 func dedent(line string, columns int) string {
 	column := 0
 	for column < columns && line != "" && (line[0] == ' ' || line[0] == '\t') {
-		column, line = advance(column, rune(line[0])), line[1:]
+		column, line = indent.Advance(column, rune(line[0])), line[1:]
 	}
 	return strings.Repeat(" ", max(column-columns, 0)) + line
 }

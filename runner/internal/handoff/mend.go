@@ -3,6 +3,8 @@ package handoff
 import (
 	"regexp"
 	"strings"
+
+	"agent-runner/internal/indent"
 )
 
 // maxIndent is the furthest that an entry's fields may be indented.
@@ -36,9 +38,9 @@ func (d *layout) outdentFields(heading, b block) {
 		return
 	}
 	first := d.line(b.first)
-	if l, _ := readLabel(first); l.name != "" && indentation(first) <= maxIndent {
+	if l, _ := readLabel(first); l.name != "" && indent.Of(first) <= maxIndent {
 		for i := b.first; i <= b.last; i++ {
-			d.mended[i] = dedent(d.line(i), indentation(first))
+			d.mended[i] = dedent(d.line(i), indent.Of(first))
 		}
 	}
 }

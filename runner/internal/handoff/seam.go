@@ -1,6 +1,10 @@
 package handoff
 
-import "strings"
+import (
+	"strings"
+
+	"agent-runner/internal/indent"
+)
 
 // maxMarker is the furthest that the lines of an outcome are indented.
 const maxMarker = maxIndent + len("   - ")
@@ -21,17 +25,17 @@ func (d *layout) seam(tail block, last int) seam {
 	}
 	marker := listMarker.FindString(d.line(tail.first))
 	bullet := strings.TrimRight(marker, " \t")
-	if marker == bullet || width(marker)-width(bullet) > 4 || width(marker) > maxMarker {
+	if marker == bullet || indent.Width(marker)-indent.Width(bullet) > 4 || indent.Width(marker) > maxMarker {
 		marker = bullet + " "
 	}
-	return seam{marker: marker, gapBefore: d.isSpread(tail.first, last, width(marker)) || tail.first == last && d.isSetOff(last)}
+	return seam{marker: marker, gapBefore: d.isSpread(tail.first, last, indent.Width(marker)) || tail.first == last && d.isSetOff(last)}
 }
 
 // listIndent returns how far a new list must be indented to leave the text from a line on outside it.
 func (d *layout) listIndent(from int) int {
 	for i := from; i < len(d.kinds); i++ {
 		if !d.blank(i) {
-			return min(max(indentation(d.line(i))-1, 0), 3)
+			return min(max(indent.Of(d.line(i))-1, 0), 3)
 		}
 	}
 	return 0
@@ -42,7 +46,7 @@ func (d *layout) listIndent(from int) int {
 func (d *layout) isSpread(first, last, column int) bool {
 	list := "" // the kind of nested list that is open, by the end of its marker
 	for i := first + 1; i <= last; i++ {
-		if d.blank(i) || d.kinds[i] == codeLine || indentation(d.line(i)) > column+1 {
+		if d.blank(i) || d.kinds[i] == codeLine || indent.Of(d.line(i)) > column+1 {
 			continue
 		}
 		kind := strings.TrimSpace(strings.TrimLeft(listMarker.FindString(d.line(i)), " \t0123456789"))

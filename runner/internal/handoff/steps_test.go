@@ -11,9 +11,9 @@ import (
 
 // placements are the ways in which the text of steps may stand in an entry.
 var placements = map[string]func(string) string{
-	"indented":    func(text string) string { return "- **Steps**:\n" + indent(2, text) },
-	"by four":     func(text string) string { return "- **Steps**:\n" + indent(4, text) },
-	"set off":     func(text string) string { return "- **Steps**:\n\n" + indent(2, text) },
+	"indented":    func(text string) string { return "- **Steps**:\n" + indented(2, text) },
+	"by four":     func(text string) string { return "- **Steps**:\n" + indented(4, text) },
+	"set off":     func(text string) string { return "- **Steps**:\n\n" + indented(2, text) },
 	"unindented":  func(text string) string { return "- **Steps**:\n" + text },
 	"set off too": func(text string) string { return "- **Steps**:\n\n" + text },
 	"paragraph":   func(text string) string { return "\n**Steps**:\n" + text },

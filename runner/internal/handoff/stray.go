@@ -3,6 +3,8 @@ package handoff
 import (
 	"regexp"
 	"strings"
+
+	"agent-runner/internal/indent"
 )
 
 // Stray is a line of an entry that is not in its Steps field, though it looks as if it were meant to be.
@@ -45,7 +47,7 @@ func (d *layout) findStrays(e *Entry, last int, next []block) {
 		line := d.line(i)
 		value := line[len(listMarker.FindString(line)):]
 		listed := len(value) < len(line)
-		if l, labelled := readLabel(line); d.kinds[i] != codeLine && indentation(line) < 2 && (labelled || strings.HasPrefix(line, "#") || !listed && endsInColon.MatchString(line)) {
+		if l, labelled := readLabel(line); d.kinds[i] != codeLine && indent.Of(line) < 2 && (labelled || strings.HasPrefix(line, "#") || !listed && endsInColon.MatchString(line)) {
 			working, counted, label = workLabel.MatchString(line), false, i
 			value, listed = line[l.valueStart:], true
 		}

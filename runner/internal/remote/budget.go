@@ -37,7 +37,7 @@ func (b *budget) spend(ctx context.Context, try func() error) error {
 		case ctx.Err() != nil:
 		case errors.Is(err, errWornOut) && !b.forgiven:
 			b.forgiven, b.deadline = true, time.Now().Add(b.options.RetryFor)
-		case passing(err) && time.Now().Before(b.deadline):
+		case Passing(err) && time.Now().Before(b.deadline):
 			b.pause(ctx, err)
 		default:
 			return marked{fault.Of(err), err}

@@ -37,8 +37,8 @@ type marked struct{ err, mark error }
 func (m marked) Error() string   { return m.err.Error() }
 func (m marked) Unwrap() []error { return []error{m.err, m.mark} }
 
-// passing reports whether another try may succeed.
-func passing(err error) bool {
+// Passing reports whether another try may succeed.
+func Passing(err error) bool {
 	cause := fault.Of(err).Cause
 	return cause == sshconn.CauseNetwork || cause == causeContended
 }

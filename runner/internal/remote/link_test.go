@@ -36,14 +36,14 @@ func TestBudgetRunsOut(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.proxy.Down()
 		r := w.remote()
-		r.SetRetryFor(0)
+		r.options.RetryFor = 0
 		r.Warm(w.Context())
 		_, err := r.Fetch(w.Context(), "main")
 		w.wantFault(err, sshconn.CauseNetwork, "--retry-for")
 		if n := w.proxy.Connections(); n != 1 {
 			w.Errorf("one try made %d connections", n)
 		}
-		r.SetRetryFor(300 * time.Millisecond)
+		r.options.RetryFor = 300 * time.Millisecond
 		_, err = r.Fetch(w.Context(), "main")
 		w.wantFault(err, sshconn.CauseNetwork)
 	})

@@ -79,7 +79,7 @@ func (p *push) try(ctx context.Context) error {
 		}
 		p.inDoubt = p.inDoubt || errors.Is(err, errUnclear)
 		// An earlier copy may have landed since the last look, so a refusal of this one is not the last word.
-		if !errors.Is(err, errUnclear) && !errors.Is(err, errRejected) && (!p.inDoubt || passing(err)) {
+		if !errors.Is(err, errUnclear) && !errors.Is(err, errRejected) && (!p.inDoubt || Passing(err)) {
 			return err
 		}
 		p.unsettled = err
@@ -106,7 +106,7 @@ func (p *push) settle(ctx context.Context) error {
 	case errors.Is(err, ErrNoBranch) && p.base != "":
 		return err
 	case err != nil && !errors.Is(err, ErrNoBranch):
-		if !passing(failure) && !p.inDoubt {
+		if !Passing(failure) && !p.inDoubt {
 			return failure
 		}
 		return err

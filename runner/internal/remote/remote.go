@@ -68,9 +68,6 @@ func New(options Options) (*Remote, error) {
 // URL returns the URL that is fetched from, without any password.
 func (r *Remote) URL() string { return r.reader.url }
 
-// SetRetryFor changes the budget of later calls.
-func (r *Remote) SetRetryFor(budget time.Duration) { r.options.RetryFor = budget }
-
 // Warm starts connecting in the background, for a Fetch that follows at once. The connection lasts until Close.
 func (r *Remote) Warm(ctx context.Context) {
 	if ctx.Err() == nil && r.reader.obstacle(uploadPack) == "" {

@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	"agent-runner/internal/indent"
+
 	"github.com/yuin/goldmark/ast"
 	table "github.com/yuin/goldmark/extension/ast"
 )
@@ -65,7 +67,7 @@ func (f *flattener) listItem(n ast.Node, ordered bool) {
 	if n.HasChildren() && n.FirstChild().Type() == ast.TypeBlock && n.FirstChild().Lines().Len() > 0 {
 		line = min(line, f.src.lineAt(n.FirstChild().Lines().At(0).Start))
 	}
-	column := indentation(f.src.line(line))
+	column := indent.Of(f.src.line(line))
 	if f.item != nil {
 		column = f.item.column + 2
 		f.pieces = append(f.pieces, *f.item)
@@ -88,7 +90,7 @@ func (f *flattener) emit(p piece) {
 
 func (f *flattener) block(kind Kind, first, last int, text string) piece {
 	line := f.src.line(first)
-	return piece{Block: Block{Kind: kind, Line: first, Text: text}, source: strings.TrimSpace(line), column: indentation(line), end: last}
+	return piece{Block: Block{Kind: kind, Line: first, Text: text}, source: strings.TrimSpace(line), column: indent.Of(line), end: last}
 }
 
 func (f *flattener) extent(n ast.Node) (first, last int) {
@@ -113,7 +115,7 @@ func (f *flattener) fence(n *ast.FencedCodeBlock) {
 	opening := f.src.line(first)
 	at := max(0, strings.IndexAny(opening, "`~"))
 	marks := opening[at : len(opening)-len(strings.TrimLeft(opening[at:], "`~"))]
-	p := f.block(Fence, first, last+1, f.src.cut(first+1, last, width(opening[:at])))
+	p := f.block(Fence, first, last+1, f.src.cut(first+1, last, indent.Width(opening[:at])))
 	p.source = opening[at:]
 	p.Language = strings.ToLower(strings.Trim(string(n.Language(f.src.bytes)), "{}."))
 	if !strings.HasPrefix(strings.TrimSpace(f.src.line(last+1)), marks) {

@@ -3,6 +3,8 @@ package outline
 import (
 	"sort"
 	"strings"
+
+	"agent-runner/internal/indent"
 )
 
 // source is a text with an index of its lines, which count from 1.
@@ -35,7 +37,7 @@ func (s *source) line(number int) string {
 func (s *source) dedented(first, last, least int) string {
 	for n := first; n <= last; n++ {
 		if strings.TrimSpace(s.line(n)) != "" {
-			return s.cut(first, last, max(least, indentation(s.line(n))))
+			return s.cut(first, last, max(least, indent.Of(s.line(n))))
 		}
 	}
 	return ""
@@ -47,28 +49,9 @@ func (s *source) cut(first, last, columns int) string {
 	for n := first; n <= last; n++ {
 		line := s.line(n)
 		for at := 0; at < columns && line != "" && (line[0] == ' ' || line[0] == '\t'); line = line[1:] {
-			at = advance(at, line[0])
+			at = indent.Advance(at, rune(line[0]))
 		}
 		lines = append(lines, line)
 	}
 	return strings.Join(lines, "\n")
-}
-
-func indentation(line string) int {
-	return width(line[:len(line)-len(strings.TrimLeft(line, " \t"))])
-}
-
-func width(text string) int {
-	column := 0
-	for i := range len(text) {
-		column = advance(column, text[i])
-	}
-	return column
-}
-
-func advance(column int, c byte) int {
-	if c == '\t' {
-		return column + 4 - column%4
-	}
-	return column + 1
 }

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"agent-runner/internal/environ"
 	"agent-runner/runner/internal/fault"
 )
 
@@ -34,14 +35,7 @@ type Options struct {
 	Silence time.Duration
 }
 
-func (o Options) getenv(name string) string {
-	for _, pair := range slices.Backward(o.Env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (o Options) getenv(name string) string { return environ.Get(o.Env, name) }
 
 // program finds ssh on the PATH of the given environment, which need not be this process's.
 func (o Options) program() string {
