@@ -75,8 +75,7 @@ func (s *session) takeBack(ctx context.Context, t *turn, without bool) error {
 	switch {
 	case without || slot.Cached().Branch == branch:
 		missing := fmt.Sprintf("what the earlier steps committed is on the side branch %s, and not on %s as they made it", branch, s.upstream())
-		s.result.warn(missing)
-		t.unstarted.Report.Note("Side branch", missing)
+		s.noteMissing(t.unstarted, "Side branch", missing)
 		return nil
 	case obstacle != "":
 		s.result.Raise(Refused, fmt.Sprintf("what the earlier steps committed is on the side branch %s, and cannot be taken back: %s", branch, obstacle),

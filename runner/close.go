@@ -21,18 +21,18 @@ func (s *session) editEntry(ctx context.Context, id string, decide func(standing
 		if err != nil {
 			return nil, err
 		}
-		all, err := s.stand(ctx, s.view, []*handoff.Entry{e})
+		st, err := s.standingOf(ctx, e)
 		if id = e.ID; err != nil {
 			return nil, err
 		}
-		return decide(all[0])
+		return decide(st)
 	})
 	if err != nil {
 		return unconfirmed(err, "runner status shows whether it did; if not, run this again")
 	}
-	all, err := s.stand(ctx, s.view, []*handoff.Entry{s.view.file.Get(id, "")})
+	st, err := s.standingOf(ctx, s.view.file.Get(id, ""))
 	if err == nil {
-		s.result.Entries = append(s.result.Entries, describe(all[0].entry, all[0].hops))
+		s.result.Entries = append(s.result.Entries, describe(st.entry, st.hops))
 	}
 	s.followIfFree(ctx)
 	return err

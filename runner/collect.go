@@ -49,10 +49,11 @@ const mixedCommits = "someone else committed in the checkout during the run, so 
 
 // whoMoved tells who took the branch to head: the job, or someone whose commits are not the runner's to publish, or both.
 func (j *job) whoMoved(ctx context.Context, head Hash) (own, foreign bool) {
-	if head == cmp.Or(j.Commits.Start, j.Claim) {
+	start := cmp.Or(j.Commits.Start, j.Claim)
+	if head == start {
 		return j.Carries, false
 	}
-	ours, others := j.checkout.Moves(ctx, j.project.Branch, cmp.Or(j.Commits.Start, j.Claim), j.reflogAction())
+	ours, others := j.checkout.Moves(ctx, j.project.Branch, start, j.reflogAction())
 	if len(ours)+len(others) == 0 { // without a reflog, only the time that has passed casts doubt
 		return true, j.recovered
 	}
@@ -89,10 +90,10 @@ func (j *job) tidy(ctx context.Context, status checkout.Status, mayCommit bool) 
 	if err != nil {
 		fate += "; " + err.Error()
 	}
-	if i := slices.IndexFunc(j.Report.Notes, func(n Note) bool { return n.Label == "Stashed" }); i >= 0 && label == "Stashed" {
+	if i := slices.IndexFunc(j.Report.Notes, func(n Note) bool { return n.Label == "Stashed" }); i >= 0 && stash != "" {
 		fate = j.Report.Notes[i].Text + "; " + fate
 	}
-	if label == "Stashed" && j.recovered {
+	if stash != "" && j.recovered {
 		j.result.warn("a killed run left the checkout changed, and any later edits are among these: " + fate)
 	}
 	j.Report.Note(label, fate)

@@ -16,11 +16,7 @@ func (s *session) findStanding(ctx context.Context, id string) (standing, error)
 		return standing{}, err
 	}
 	if slices.Contains(s.view.file.Entries, e) {
-		all, err := s.stand(ctx, s.view, []*handoff.Entry{e})
-		if err != nil {
-			return standing{}, err
-		}
-		return all[0], nil
+		return s.standingOf(ctx, e)
 	}
 	hops := e.Hops()
 	for i := range hops {

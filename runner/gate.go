@@ -150,11 +150,7 @@ func (s *session) verifyPulled(ctx context.Context) error {
 	if s.host.AllowedSigners == "" {
 		return nil
 	}
-	tracking, err := s.checkout.Resolve(s.trackingRef(s.project.Branch))
-	if tracking == "" || s.head == "" || err != nil {
-		return err
-	}
-	pulled, err := s.checkout.ForkPoint(ctx, s.head, tracking)
+	pulled, err := s.lastShared(ctx)
 	if pulled == "" || err != nil {
 		return err
 	}

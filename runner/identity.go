@@ -9,6 +9,7 @@ import (
 	"agent-runner/platform"
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/outcome"
 	"agent-runner/steps"
 )
 
@@ -49,6 +50,10 @@ func (s *session) whoAmI() (names, error) {
 	}
 	s.result.Agents = me
 	return me, nil
+}
+
+func notFor(me names, e *handoff.Entry) error {
+	return fault.Reject(fmt.Sprintf("%q is for %s, not for %s", e.ID, handoff.FormatRoute(e.Route), outcome.List(me)), "choose the agent with --as")
 }
 
 // signature says who did something that needs no identity.

@@ -53,10 +53,7 @@ func (r *relay) rememberIdle() {
 	if r.Entry != "" {
 		return
 	}
-	warnings := r.project.Warnings
-	for _, w := range r.view.file.Warnings {
-		warnings = append(warnings, fmt.Sprintf("%s:%d: %s", r.view.file.Name, w.Line, w.Reason))
-	}
+	warnings := slices.Concat(r.project.Warnings, warningsOf(r.view.file))
 	if r.view.file.Source == nil {
 		warnings = append(warnings, fmt.Sprintf("%s has no %s; runner handoff writes the first entry", r.upstream(), r.view.file.Name))
 	}
@@ -74,7 +71,7 @@ func (r *relay) rest(ctx context.Context) error {
 		r.track(ctx, r.project.Branch, r.tip)
 	}
 	if r.head != r.tip && r.checkout.Branch(ctx) == r.project.Branch {
-		if err := r.checkPushed(ctx); err != nil && fault.Of(err).Cause == "force-pushed" {
+		if _, err := r.unpushed(ctx); err != nil && fault.Of(err).Cause == "force-pushed" {
 			return err // unpushed work is no fault while nothing is due, but dropped history is
 		}
 	}

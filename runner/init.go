@@ -71,7 +71,7 @@ func (s *session) draftProject(ctx context.Context, text []byte, file *handoff.F
 			}
 		}
 		for _, e := range file.Entries {
-			if hops := e.Hops(); slices.ContainsFunc(hops, func(h handoff.Hop) bool { return h.Untouched && h.State.Open() }) {
+			if hops := e.Hops(); slices.ContainsFunc(hops, historyCloses) {
 				entry := describe(e, hops)
 				entry.State = handoff.Closed
 				s.result.Entries = append(s.result.Entries, entry)
@@ -96,11 +96,7 @@ func (s *session) sharedHead(ctx context.Context) (Hash, error) {
 	if s.head == "" {
 		return "", fault.Reject("this repository has no commit yet", "make the first commit, then run runner init")
 	}
-	tracking, err := s.checkout.Resolve(s.trackingRef(s.project.Branch))
-	if tracking == "" || err != nil {
-		return s.head, err
-	}
-	fork, err := s.checkout.ForkPoint(ctx, s.head, tracking)
+	fork, err := s.lastShared(ctx)
 	if fork == "" || fork == s.head || err != nil {
 		return s.head, err
 	}

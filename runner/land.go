@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +47,10 @@ func (j *job) tryToLand(ctx, linger context.Context, race *race) (landed bool, e
 		j.Report.Note("Final commit", fmt.Sprintf("%s, on %s", c.Head, j.upstream()))
 		return landed, err
 	}
-	if c.Trouble = cmp.Or(c.Trouble, j.objection(c.Head)); c.Trouble != "" {
+	if c.Trouble == "" {
+		c.Trouble = j.objection(c.Head)
+	}
+	if c.Trouble != "" {
 		return false, j.giveUp(c.Trouble)
 	}
 	if rebased, err := j.rebase(linger); rebased || err != nil {

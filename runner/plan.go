@@ -51,9 +51,14 @@ func addStrays(plan *steps.Plan, e *handoff.Entry) {
 	}
 }
 
+// planOn reads a turn's entry for its recipient, with the tip's roster.
+func (s *session) planOn(t turn, os platform.OS) steps.Plan {
+	return s.plan(s.roster(s.view.file), t.entry, t.hop.Agent, os)
+}
+
 // planTurn plans a turn from a step on, and adds what this checkout knows.
 func (s *session) planTurn(t turn, os platform.OS, from int) (steps.Plan, error) {
-	plan := s.plan(s.roster(s.view.file), t.entry, t.hop.Agent, os).From(from)
+	plan := s.planOn(t, os).From(from)
 	held, err := s.checkHolds(t, plan, from)
 	plan.Refusals = append(plan.Refusals, held...)
 	return plan, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/journal"
 )
 
 // keeper names the ref that keeps what a run's steps committed on a detached HEAD.
@@ -66,7 +67,7 @@ func (s *session) leaveDetour(ctx context.Context, t *turn) error {
 func (j *job) putBack(ctx context.Context) (err error) {
 	left := &j.Report.Run.Left
 	if commit, _ := j.checkout.Resolve(string(left.Unpushed)); commit == "" && left.Unpushed != "" {
-		j.noteMissing("Not here", fmt.Sprintf("the earlier steps' commits, up to %s, were left in the checkout that ran them", left.Unpushed.Short()))
+		j.noteMissing(j.Record, "Not here", fmt.Sprintf("the earlier steps' commits, up to %s, were left in the checkout that ran them", left.Unpushed.Short()))
 	}
 	switch left.Unpushed = ""; {
 	case len(commandsAhead(j.plan, j.From)) == 0:
@@ -83,13 +84,14 @@ func (j *job) putBack(ctx context.Context) (err error) {
 		return nil
 	}
 	if commit, _ := j.checkout.Resolve(string(left.Stash)); commit == "" || j.checkout.Unstash(ctx, commit) != nil {
-		j.noteMissing("Not restored", fmt.Sprintf("what the earlier steps changed and did not commit is in stash %s, which this clone lacks or which no longer fits", left.Stash.Short()))
+		j.noteMissing(j.Record, "Not restored", fmt.Sprintf("what the earlier steps changed and did not commit is in stash %s, which this clone lacks or which no longer fits", left.Stash.Short()))
 	}
 	left.Stash = ""
 	return nil
 }
 
-func (j *job) noteMissing(label, text string) {
-	j.result.warn(text)
-	j.Report.Note(label, text)
+// noteMissing tells both the agent and the outcome what a resumed run goes on without.
+func (s *session) noteMissing(record *journal.Record, label, text string) {
+	s.result.warn(text)
+	record.Report.Note(label, text)
 }

@@ -57,7 +57,7 @@ func (s *session) stand(ctx context.Context, v *view, entries []*handoff.Entry) 
 	var open []*handoff.Entry
 	for i, e := range entries {
 		all[i] = standing{e, e.Hops()}
-		if len(all[i].hops) == 0 || slices.ContainsFunc(all[i].hops, func(h handoff.Hop) bool { return h.Untouched && h.State.Open() }) {
+		if len(all[i].hops) == 0 || slices.ContainsFunc(all[i].hops, historyCloses) {
 			open = append(open, e)
 		}
 	}
@@ -76,6 +76,17 @@ func (s *session) stand(ctx context.Context, v *view, entries []*handoff.Entry) 
 		}
 	}
 	return all, err
+}
+
+func historyCloses(h handoff.Hop) bool { return h.Untouched && h.State.Open() }
+
+// standingOf is stand for one entry of the tip.
+func (s *session) standingOf(ctx context.Context, e *handoff.Entry) (standing, error) {
+	all, err := s.stand(ctx, s.view, []*handoff.Entry{e})
+	if err != nil {
+		return standing{}, err
+	}
+	return all[0], nil
 }
 
 // queue returns what is due for these agents, in the order in which it was committed.

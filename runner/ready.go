@@ -51,21 +51,30 @@ func checkUnchanged(status checkout.Status) error {
 
 var outcomeSubject = regexp.MustCompile(`^handoff: (running|passed|failed|refused|needs-agent|interrupted|blocked|due|closed), [^:]+: `)
 
-// checkPushed returns a fault unless the remote has every commit of the checkout.
-func (s *session) checkPushed(ctx context.Context) error {
+// unpushed lists the commits that the remote lacks. If it once had them, that is a fault.
+func (s *session) unpushed(ctx context.Context) ([]Commit, error) {
 	if behind, err := s.contains(ctx, s.tip, s.head); behind || err != nil {
-		return err
+		return nil, err
 	}
 	if err := s.checkRewritten(ctx, s.project.Branch, s.tip); err != nil {
-		return err
+		return nil, err
 	}
 	own, err := s.checkout.Between(ctx, s.tip, s.head)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	// A git fetch has wiped out the other trace, but a runner's commit is never here before it is on the remote.
 	if i := slices.IndexFunc(own, func(c Commit) bool { return outcomeSubject.MatchString(c.Subject) }); i >= 0 {
-		return s.forcePushed(s.project.Branch, own[i].Commit)
+		return nil, s.forcePushed(s.project.Branch, own[i].Commit)
+	}
+	return own, nil
+}
+
+// checkPushed returns a fault unless the remote has every commit of the checkout.
+func (s *session) checkPushed(ctx context.Context) error {
+	own, err := s.unpushed(ctx)
+	if len(own) == 0 || err != nil {
+		return err
 	}
 	// The runner's own note of this fault moves the remote, which must not make it a new fault.
 	if same, err := s.onlyRelayed(ctx); err != nil {
@@ -87,6 +96,15 @@ func (s *session) onlyRelayed(ctx context.Context) (bool, error) {
 
 func (s *session) trackingRef(branch string) string {
 	return "refs/remotes/" + s.project.Remote + "/" + branch
+}
+
+// lastShared returns the last commit of the checkout that the remote is known to have, or "".
+func (s *session) lastShared(ctx context.Context) (git.Hash, error) {
+	tracking, err := s.checkout.Resolve(s.trackingRef(s.project.Branch))
+	if err != nil {
+		return "", err
+	}
+	return s.checkout.ForkPoint(ctx, s.head, tracking)
 }
 
 // checkRewritten returns a fault if the remote no longer has what it once had.

@@ -182,7 +182,7 @@ func (r *relay) identify(ctx context.Context) (err error) {
 			return nil
 		}
 	}
-	return fault.Reject(fmt.Sprintf("%q is for %s, not for %s", e.ID, handoff.FormatRoute(e.Route), outcome.List(r.me)), "choose the agent with --as")
+	return notFor(r.me, e)
 }
 
 // checkFirstRun keeps a first run from replaying a long history.

@@ -87,7 +87,7 @@ func (s *session) publishFix(ctx context.Context, t *turn, how ResumeOptions) er
 }
 
 func (s *session) hasCommandsAhead(t *turn) bool {
-	return len(commandsAhead(s.plan(s.roster(s.view.file), t.entry, t.hop.Agent, platform.Current()), t.unstarted.From)) > 0
+	return len(commandsAhead(s.planOn(*t, platform.Current()), t.unstarted.From)) > 0
 }
 
 // giveUpOn ends a stopped hop as failed, on the agent's word.

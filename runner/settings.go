@@ -51,9 +51,12 @@ func (s *session) loadLocalProject(ctx context.Context) error {
 	}
 	s.project, err = config.ParseProject(text)
 	s.result.warn(s.project.Warnings...)
-	if seen := s.lastSighting(); err != nil && s.mayHeal && s.wasPulled(ctx, text, seen.Cached()) {
+	if err == nil || !s.mayHeal {
+		return err
+	}
+	if seen := s.lastSighting().Cached(); s.wasPulled(ctx, text, seen) {
 		s.project, err = config.ParseProject(nil) // the tip's settings decide, and are reported if they are still broken
-		s.project.Remote, s.project.Branch = seen.Cached().Remote, seen.Cached().Branch
+		s.project.Remote, s.project.Branch = seen.Remote, seen.Branch
 	}
 	return err
 }

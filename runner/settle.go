@@ -73,12 +73,11 @@ func (j *job) finish(ctx, linger context.Context) error {
 	if len(j.Report.Gates) > gates && !j.recovered {
 		j.tidyAfterGate(linger)
 	}
+	j.Phase = journal.Delivering
 	if j.Commits.Head != j.Claim {
 		j.Report.At = time.Now()
-		j.Phase = journal.Delivering
 		j.saveOrWarn()
 	}
-	j.Phase = journal.Delivering
 	return nil
 }
 

@@ -63,7 +63,7 @@ func (s *session) stoppedTurn(id string) (*turn, error) {
 	if err != nil {
 		return nil, err
 	}
-	refusal := fault.Reject(fmt.Sprintf("%q is for %s, not for %s", e.ID, handoff.FormatRoute(e.Route), outcome.List(me)), "choose the agent with --as")
+	refusal := notFor(me, e)
 	for _, hop := range e.Hops() {
 		t := turn{entry: e, hop: hop, unstarted: unstartedClaim(records, e, hop)}
 		switch {
@@ -115,7 +115,7 @@ func (s *session) resumption(t turn, how ResumeOptions) (*journal.Record, error)
 	if _, absent := os.Stat(s.stateDir(record.Resumes)); absent == nil || how.Fail || err != nil {
 		return record, err
 	}
-	plan := s.plan(s.roster(s.view.file), t.entry, t.hop.Agent, platform.Current())
+	plan := s.planOn(t, platform.Current())
 	lost, ahead := shellstate.SetBefore(plan, record.From), commandsAhead(plan, record.From)
 	if len(lost.Names) == 0 || len(ahead) == 0 {
 		return record, nil
@@ -127,7 +127,6 @@ func (s *session) resumption(t turn, how ResumeOptions) (*journal.Record, error)
 			return nil, errTold
 		}
 	}
-	s.result.warn(missing)
-	record.Report.Note("Missing", missing)
+	s.noteMissing(record, "Missing", missing)
 	return record, nil
 }

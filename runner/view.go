@@ -108,11 +108,17 @@ func (s *session) read() error {
 	if err != nil {
 		return s.onRemote(err)
 	}
-	for _, w := range file.Warnings {
-		s.result.warn(fmt.Sprintf("%s:%d: %s", file.Name, w.Line, w.Reason))
-	}
+	s.result.warn(warningsOf(file)...)
 	s.view = &view{s.tip, file}
 	return nil
+}
+
+func warningsOf(file *handoff.File) []string {
+	var warnings []string
+	for _, w := range file.Warnings {
+		warnings = append(warnings, fmt.Sprintf("%s:%d: %s", file.Name, w.Line, w.Reason))
+	}
+	return warnings
 }
 
 // readFile parses a file of a commit. One that is not there has no entries.
@@ -158,7 +164,7 @@ func (s *session) lastKnownTip() (sighting, error) {
 	if tip != "" || err != nil {
 		return seen, err
 	}
-	tracking, err := s.checkout.Resolve("refs/remotes/" + s.upstream())
+	tracking, err := s.checkout.Resolve(s.trackingRef(s.project.Branch))
 	seen = sighting{Tip: cmp.Or(tracking, s.head)}
 	for _, trace := range []string{"logs/refs/remotes/" + s.project.Remote + "/HEAD", "logs/refs/remotes/" + s.upstream(), "FETCH_HEAD"} {
 		if info, err := os.Stat(filepath.Join(s.checkout.CommonDir, trace)); err == nil && info.Size() > 0 && info.ModTime().After(seen.At) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"agent-runner/runner/internal/git"
 )
@@ -14,13 +15,14 @@ const maxMoves = "-2000"
 // Moves lists the commits to which a branch has been moved since it was last at one: those with this
 // GIT_REFLOG_ACTION, and the others. Both are empty if git keeps no reflog here.
 func (c *Checkout) Moves(ctx context.Context, branch string, since git.Hash, action string) (own, others []git.Hash) {
+	headMoves := sync.OnceValue(func() []Summary { return c.reflog(ctx, "HEAD") })
 	for _, move := range c.reflog(ctx, "refs/heads/"+branch) {
 		marked := func(m Summary) bool { return m.Commit == move.Commit && strings.HasPrefix(m.Subject, action) }
 		switch {
 		case move.Commit == since:
 			return own, others
 		// git checkout -B names the action in HEAD's log alone.
-		case marked(move), strings.HasPrefix(move.Subject, "branch: Reset to ") && slices.ContainsFunc(c.reflog(ctx, "HEAD"), marked):
+		case marked(move), strings.HasPrefix(move.Subject, "branch: Reset to ") && slices.ContainsFunc(headMoves(), marked):
 			own = append(own, move.Commit)
 		default:
 			others = append(others, move.Commit)
