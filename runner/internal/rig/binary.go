@@ -47,12 +47,25 @@ func Binary(tb testing.TB) string {
 // Root is the top directory of the module, as seen from a test of a package beside this one.
 const Root = "../../.."
 
-var build = sync.OnceValue(func() error {
-	// go test reuses a result unless a file that the test has looked at has changed.
-	_ = filepath.WalkDir(filepath.Join(Root, "cmd"), func(path string, _ fs.DirEntry, _ error) error {
-		_, err := os.Stat(path)
+// dependOnSources looks at every source file of the module. go test reuses a result unless the test's own
+// binary or a file that it looked at has changed, and the linker leaves most of the runner out of that binary.
+func dependOnSources() error {
+	return filepath.WalkDir(Root, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if entry.IsDir() && slices.Contains([]string{".git", "bin", "dist"}, entry.Name()) {
+			return fs.SkipDir
+		}
+		_, err = os.Lstat(path)
 		return err
 	})
+}
+
+var build = sync.OnceValue(func() error {
+	if err := dependOnSources(); err != nil {
+		return err
+	}
 	args := []string{"build", "-o", binDir}
 	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		args = append(args, "-race")
