@@ -15,15 +15,18 @@ type analysed struct {
 	tree  *script.Script
 	err   error
 	calls []script.Call
+	// dir is where it starts.
+	dir script.Directory
 }
 
 // compile turns a step's scripts into Commands, and lets their shell have its say about the step.
 func (p *planner) compile(d *draft, r *reader) {
 	var all []analysed
+	dir := p.dir
 	for _, f := range r.found {
-		a := analysed{found: f}
+		a := analysed{found: f, dir: dir}
 		if a.tree, a.err = script.Parse(f.script); a.err == nil {
-			a.calls = a.tree.Calls()
+			a.calls, dir = a.tree.CallsIn(dir)
 		}
 		a.expect = cleanTree(a.expect, a.calls)
 		all = append(all, a)
@@ -38,6 +41,9 @@ func (p *planner) compile(d *draft, r *reader) {
 		if reason := cmp.Or(p.inSession(d, a), unattended(a)); reason != "" && d.Kind == Run {
 			d.Kind, d.Reason = Manual, reason
 		}
+	}
+	if d.Kind == Run {
+		p.dir = dir
 	}
 	for _, a := range all {
 		d.Commands = append(d.Commands, Command{

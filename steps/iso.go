@@ -90,13 +90,15 @@ func (p *planner) parts(a analysed) []Part {
 		return whole
 	}
 	var parts []Part
-	start := 0
+	start, dir := 0, a.dir
 	for _, span := range a.tree.Pieces() {
 		tree, err := script.Parse(a.script[span.Start:span.End])
 		if err != nil {
 			return whole
 		}
-		part := partOf(tree.Text, p.effects(tree.Calls()))
+		var calls []script.Call
+		calls, dir = tree.CallsIn(dir)
+		part := partOf(tree.Text, p.effects(calls))
 		if last := len(parts) - 1; last >= 0 && !part.matters() && !parts[last].matters() {
 			parts[last].Script = a.script[start:span.End]
 			continue

@@ -3,6 +3,7 @@ package steps
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -195,5 +196,53 @@ func TestFrom(t *testing.T) {
 	}
 	if len(plan.Refusals) != 2 || plan.Refusals[0].Step != 1 {
 		t.Errorf("the original changed: %+v", plan.Refusals)
+	}
+}
+
+func TestCleansAfterAChangeOfDirectory(t *testing.T) {
+	for steps, cleans := range map[string]bool{
+		"`cd target && rm -rf release`":                          true,
+		"`cd ./target/; rm -rf *`":                               true,
+		"`(cd target/release && rm tui)`":                        true,
+		"`cd -- target && find . -type f -delete`":               true,
+		"`cd \"$CARGO_TARGET_DIR\" && mv release old`":           true,
+		"`sudo sh -c 'cd target && rm -r release'`":              true,
+		"`env -C target rm -r release`":                          true,
+		"`env --chdir=target rm -r release`":                     true,
+		"`eval 'cd target'; rm -r release`":                      true,
+		"`pushd target; pushd /tmp; popd; rm -r release`":        true,
+		"`cd target; cd /tmp; cd -; rm -r release`":              true,
+		"`cd target/debug`\n2. `cd ..`\n3. `rm -rf release`":     true,
+		"`tidy() { cd target; rm -r release; }`\n2. `tidy`":      true,
+		"`cd target && rm -rf debug`":                            false,
+		"`cd docs && rm -rf release`":                            false,
+		"`cd target/release && rm /tmp/x ~/x \"$tmp\"`":          false,
+		"`cd target/release && mv /tmp/x .`":                     false,
+		"`cd target/release && find /tmp -name x -delete`":       false,
+		"`(cd target && ls); rm -rf release`":                    false,
+		"`x=$(cd target && pwd); rm -rf release`":                false,
+		"`cd target | cat; rm -rf release`":                      false,
+		"`cd target & rm -rf release`":                           false,
+		"`sh -c 'cd target'; rm -rf release`":                    false,
+		"`env -C target ls; rm -rf release`":                     false,
+		"`f() { cd target; }; rm -rf release`":                   false,
+		"`pushd target; popd; rm -rf release`":                   false,
+		"`cd target; cd -; rm -rf release`":                      false,
+		"`cd target; cd; rm -rf release`":                        false,
+		"`cd target; cd \"$OLDPWD\"; rm -rf release`":            false,
+		"`cd target`\n2. `cd ..`\n3. `rm -rf release`":           false,
+		"(FreeBSD only) `cd target`\n2. `rm -rf release`":        false,
+		"If there is time, run `cd target`\n2. `rm -rf release`": false,
+	} {
+		plan := Read("1. "+steps+"\n9. `/iso/build.sh`", setting())
+		marked := false
+		for _, step := range plan.Steps {
+			for _, command := range step.Commands {
+				marked = marked || slices.ContainsFunc(command.Parts, func(p Part) bool { return p.Cleans })
+			}
+		}
+		if refused := len(plan.Refusals) > 0; refused != cleans || marked != cleans {
+			t.Errorf("%s: refused is %v and marked as a clean %v, want %v", steps, refused, marked, cleans)
+		}
 	}
 }

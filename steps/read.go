@@ -7,6 +7,7 @@ import (
 
 	"agent-runner/platform"
 	"agent-runner/steps/internal/outline"
+	"agent-runner/steps/internal/script"
 )
 
 // Past these, parsing would take more time and memory than any real entry is worth.
@@ -50,6 +51,8 @@ type planner struct {
 	preflight preflight
 	// session names the command that has opened a shell elsewhere, until a step leaves it.
 	session string
+	// dir is where the steps that run have left the shell.
+	dir script.Directory
 	// scanned and reparsed count what has been spent of maxWords and maxReparsed.
 	scanned, reparsed int
 }

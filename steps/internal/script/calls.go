@@ -18,6 +18,8 @@ type Call struct {
 	Literal int
 	// Env holds the NAME=value words before the command and before its wrappers.
 	Env []string
+	// Dir is its directory, as far as the commands before it show. It is empty if they have not changed it.
+	Dir string
 	// Wrapped is set if another program starts it, so that it cannot be a shell function.
 	Wrapped bool
 	// Fed is set if its input comes from a pipe or a redirection, and Piped if its output goes to a pipe.
@@ -33,12 +35,18 @@ const maxWrapping = 12
 
 // Calls returns the script's commands, in the order in which they are written.
 func (s *Script) Calls() []Call {
-	var f finder
+	calls, _ := s.CallsIn(Directory{})
+	return calls
+}
+
+// CallsIn is Calls for a shell that stands in dir. It also returns where the script leaves that shell.
+func (s *Script) CallsIn(dir Directory) ([]Call, Directory) {
+	f := finder{dir: dir}
 	for _, stmt := range s.file.Stmts {
 		f.probes = nil
 		f.walk(s, stmt, Call{}, 0)
 	}
-	return f.calls
+	return f.calls, f.dir
 }
 
 // Functions returns the names of the functions that the script defines.
@@ -56,6 +64,14 @@ func (s *Script) Functions() []string {
 type finder struct {
 	calls  []Call
 	probes []string
+	dir    Directory
+}
+
+// apart finds commands whose change of directory ends with them.
+func (f *finder) apart(find func()) {
+	dir := f.dir
+	find()
+	f.dir = dir
 }
 
 var systemTest = regexp.MustCompile(`\b(uname|OSTYPE|OS|os)\b|/etc/(os-release|debian_version)`)
@@ -66,7 +82,12 @@ func (f *finder) walk(s *Script, root syntax.Node, around Call, depth int) {
 		switch n := node.(type) {
 		case *syntax.FuncDecl:
 			if n.Name != nil && around.Function == "" {
-				f.walk(s, n.Body, Call{Function: n.Name.Value}, depth)
+				f.apart(func() { f.walk(s, n.Body, Call{Function: n.Name.Value}, depth) })
+				return false
+			}
+		case *syntax.Subshell, *syntax.CmdSubst, *syntax.ProcSubst:
+			if n != root {
+				f.apart(func() { f.walk(s, n, around, depth) })
 				return false
 			}
 		case *syntax.BinaryCmd:
@@ -123,6 +144,10 @@ func (f *finder) statement(s *Script, stmt *syntax.Stmt, call Call, depth int) {
 	if name := words[0].text; name == "[" || name == "test" || name == "uname" && call.Piped {
 		f.testsSystem(s.source(expr))
 	}
+	if call.Fed || call.Piped || stmt.Background {
+		f.apart(func() { f.command(words, call, input, depth) })
+		return
+	}
 	f.command(words, call, input, depth)
 }
 
@@ -132,14 +157,14 @@ func (f *finder) command(words []word, call Call, input string, depth int) {
 		return
 	}
 	call.Path, call.Name, call.Probes = words[0].text, path.Base(words[0].text), f.probes
-	call.Args, call.Literal = nil, 0
+	call.Args, call.Literal, call.Dir = nil, 0, f.dir.current
 	for i, w := range words[1:] {
 		call.Args = append(call.Args, w.text)
 		if w.literal && call.Literal == i {
 			call.Literal++
 		}
 	}
-	f.calls = append(f.calls, call)
+	f.calls, f.dir = append(f.calls, call), f.dir.after(call)
 	inner := call
 	inner.Wrapped = true
 	switch w, wraps := wrappers[call.Name]; {
@@ -148,13 +173,16 @@ func (f *finder) command(words []word, call Call, input string, depth int) {
 	case wraps:
 		rest, env := w.unwrap(words[1:])
 		inner.Env = slices.Concat(call.Env, env)
-		f.command(rest, inner, input, depth+1)
+		f.apart(func() {
+			f.dir.current = call.childDir(len(rest))
+			f.command(rest, inner, input, depth+1)
+		})
 	case shells[call.Name] || call.Name == "su":
-		f.shell(words[1:], inner, input, depth+1)
+		f.apart(func() { f.shell(words[1:], inner, input, depth+1) })
 	case call.Name == "eval":
 		f.nested(strings.Join(call.Args, " "), call, depth+1)
 	case call.Name == "trap" && len(call.Args) > 1:
-		f.nested(call.Args[0], call, depth+1)
+		f.apart(func() { f.nested(call.Args[0], call, depth+1) })
 	case call.Name == "find":
 		if i := slices.IndexFunc(call.Args, func(arg string) bool { return arg == "-exec" || arg == "-execdir" }); i >= 0 {
 			f.command(words[i+2:], inner, "", depth+1)

@@ -17,7 +17,26 @@ func (c Call) Builds() bool {
 // releasePath matches the target directory, its release directory, and what is in that.
 var releasePath = regexp.MustCompile(`(^|/)(target|\$\{?CARGO_TARGET_DIR[^/]*)(\*|/\*|(/[^/]+-[^/]+|/\*)?/(release|rel[a-z]*\*)(/.*)?|/[^/]+-[^/]+-[^/.]+|/\{[^/]*release[^/]*\})?$`)
 
-func holdsRelease(name string) bool { return releasePath.MatchString(path.Clean(name)) }
+func (c Call) holdsRelease(name string) bool {
+	return releasePath.MatchString(path.Clean(resolve(c.Dir, name)))
+}
+
+// searched returns the directories that find starts from.
+func (c Call) searched() []string {
+	args := c.Args
+	for len(args) > 0 && findOption.MatchString(args[0]) {
+		args = args[1:]
+	}
+	if end := slices.IndexFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") || arg == "(" || arg == "!" }); end >= 0 {
+		args = args[:end]
+	}
+	if len(args) == 0 {
+		return []string{"."}
+	}
+	return args
+}
+
+var findOption = regexp.MustCompile(`^-[EHLPXdsx]+$`)
 
 // Cleans reports whether the command removes the release binaries.
 func (c Call) Cleans() bool {
@@ -26,11 +45,13 @@ func (c Call) Cleans() bool {
 		profile := c.value("--profile")
 		return c.Subcommand() == "clean" && !c.has("--doc", "--dry-run", "-n") && (profile == "" || profile == "release")
 	case "rm", "rmdir", "unlink", "trash":
-		return slices.ContainsFunc(operands, holdsRelease)
+		return slices.ContainsFunc(operands, c.holdsRelease)
 	case "mv":
-		return len(operands) > 1 && slices.ContainsFunc(operands[:len(operands)-1], holdsRelease)
+		return len(operands) > 1 && slices.ContainsFunc(operands[:len(operands)-1], c.holdsRelease)
 	case "find":
-		return (slices.Contains(c.Args, "-delete") || slices.Contains(c.Args, "rm")) && slices.ContainsFunc(operands, holdsRelease)
+		// The value of a test, as in "-name target", is not relative to the directory.
+		named := slices.ContainsFunc(operands, Call{}.holdsRelease) || slices.ContainsFunc(c.searched(), c.holdsRelease)
+		return named && (slices.Contains(c.Args, "-delete") || slices.Contains(c.Args, "rm"))
 	case "git":
 		return c.Subcommand() == "clean" && c.has("-x", "-X") && !c.has("-n", "--dry-run")
 	}

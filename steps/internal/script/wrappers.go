@@ -11,12 +11,14 @@ type wrapper struct {
 	valued set
 	// operands is the number of its own arguments before the command.
 	operands int
+	// chdir is its short option that names the command's directory.
+	chdir string
 }
 
 var wrappers = map[string]wrapper{
-	"sudo":    {valued: newSet("-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir")},
+	"sudo":    {valued: newSet("-u -g -h -p -C -D -R -T -U -r -t --user --group --chdir"), chdir: "-D"},
 	"doas":    {valued: newSet("-u -C -a")},
-	"env":     {valued: newSet("-u -C -P --unset --chdir")},
+	"env":     {valued: newSet("-u -C -P --unset --chdir"), chdir: "-C"},
 	"xargs":   {valued: newSet("-I -J -n -P -L -s -d -E -a")},
 	"nice":    {valued: newSet("-n")},
 	"ionice":  {valued: newSet("-c -n")},
