@@ -41,6 +41,20 @@ func TestSignalDeliversInterrupted(t *testing.T) {
 	}
 }
 
+func TestNohupRidesOutAHangup(t *testing.T) {
+	w, claude := start(t)
+	w.SendSteps("`hold a`", "`sleep 0.3; mark b`")
+	run := claude.Command("nohup", rig.Binary(t), "relay")
+	w.Must(run.Start())
+	t.Cleanup(func() { _ = run.Process.Kill() })
+	w.Await("a")
+	w.Must(run.Process.Signal(syscall.SIGHUP))
+	w.Release("a")
+	w.Must(run.Wait())
+	outcomes(t, w, "Claude passed")
+	equal(t, "marks", w.Marks(), "a b")
+}
+
 func TestKilledRunIsReportedAndNotRerun(t *testing.T) {
 	w, claude := start(t)
 	w.SendSteps("`mark a`", stubborn, "`mark never`")
