@@ -108,11 +108,6 @@ func unconfirmed(err error, hint string) error {
 	return err
 }
 
-// refused reports whether the server turned a push down.
-func refused(err error) bool {
-	return err != nil && !errors.Is(err, remote.ErrUnconfirmed) && fault.Of(err).Cause == "refused"
-}
-
 // race spaces out the tries of hosts that push at the same moment.
 type race struct {
 	deadline, tried time.Time

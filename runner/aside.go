@@ -36,7 +36,7 @@ func (j *job) setAside(ctx context.Context) error {
 	where := "pushed to the side branch " + c.Aside
 	pushed, err := j.remote.Push(ctx, c.Aside, "", c.Head)
 	switch {
-	case err != nil && !refused(err):
+	case err != nil && !remote.Refused(err):
 		return err
 	case err != nil || !pushed.Landed:
 		where = "only on this host, in the branch " + c.Aside + ", which the remote did not accept"

@@ -11,6 +11,7 @@ import (
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/logs"
 	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/remote"
 )
 
 // delivery is where an outcome ended up.
@@ -33,7 +34,7 @@ func (j *job) deliver(ctx context.Context) error {
 	}
 	err := j.amend(ctx, decide)
 	// A server that scans for secrets would refuse the same text for ever, and with it all later work.
-	if bare = refused(err); bare {
+	if bare = remote.Refused(err); bare {
 		reason := fault.Of(err).Reason
 		if err = j.amend(ctx, decide); err == nil {
 			j.result.warn("the outcome went without its details, which the log has: " + reason)

@@ -12,6 +12,7 @@ import (
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/remote"
 )
 
 // land gates what the steps committed and pushes it. If that cannot be, trouble says why, and the commits are on a side branch.
@@ -58,7 +59,7 @@ func (j *job) tryToLand(ctx, linger context.Context, race *race) (landed bool, e
 	}
 	landed, err = j.push(linger, c.Head)
 	switch {
-	case refused(err):
+	case remote.Refused(err):
 		return false, j.giveUp("the steps' commits were not accepted: " + fault.Of(err).Reason)
 	case err != nil:
 		return false, err

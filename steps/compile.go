@@ -46,10 +46,11 @@ func (p *planner) compile(d *draft, r *reader) {
 		p.dir = dir
 	}
 	for _, a := range all {
+		effects := p.effects(a.calls)
 		d.Commands = append(d.Commands, Command{
-			Script: a.script, Expect: a.expect, Git: p.gitAction(a), Parts: p.parts(a), Elevators: elevators(a.calls),
+			Script: a.script, Expect: a.expect, Git: p.gitAction(a), Parts: p.parts(a, effects), Elevators: elevators(a.calls),
 		})
-		for _, e := range p.effects(a.calls) {
+		for _, e := range effects {
 			e.line = a.line
 			d.effects = append(d.effects, e)
 		}

@@ -84,8 +84,8 @@ func (p *planner) effectsOf(call script.Call) []effect {
 }
 
 // parts cuts a script round each piece that has an effect. Pieces that have none stay together.
-func (p *planner) parts(a analysed) []Part {
-	whole := []Part{partOf(a.script, p.effects(a.calls))}
+func (p *planner) parts(a analysed, effects []effect) []Part {
+	whole := []Part{partOf(a.script, effects)}
 	if !whole[0].matters() {
 		return whole
 	}

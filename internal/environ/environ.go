@@ -1,4 +1,4 @@
-// Package environ reads a list of NAME=value pairs, which need not be this process's environment.
+// Package environ reads and changes a list of NAME=value pairs, which need not be this process's environment.
 package environ
 
 import (
@@ -14,4 +14,14 @@ func Get(env []string, name string) string {
 		}
 	}
 	return ""
+}
+
+// Unset returns a copy of env without name.
+func Unset(env []string, name string) []string {
+	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+}
+
+// Set returns a copy of env in which name has only this value.
+func Set(env []string, name, value string) []string {
+	return append(Unset(env, name), name+"="+value)
 }

@@ -1,17 +1,10 @@
 package shell
 
 import (
-	"slices"
 	"strings"
+
+	"agent-runner/internal/environ"
 )
-
-func unsetenv(env []string, name string) []string {
-	return slices.DeleteFunc(slices.Clone(env), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
-}
-
-func setenv(env []string, name, value string) []string {
-	return append(unsetenv(env, name), name+"="+value)
-}
 
 // unattended returns env with everything switched off that would wait for a person.
 func unattended(env []string) []string {
@@ -21,7 +14,7 @@ func unattended(env []string) []string {
 		"SSH_ASKPASS_REQUIRE=never",
 	} {
 		name, value, _ := strings.Cut(setting, "=")
-		env = setenv(env, name, value)
+		env = environ.Set(env, name, value)
 	}
 	return env
 }

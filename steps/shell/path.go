@@ -37,7 +37,7 @@ func Path(env []string) []string {
 			dirs = append(dirs, dir)
 		}
 	}
-	return setenv(env, "PATH", strings.Join(dirs, ":"))
+	return environ.Set(env, "PATH", strings.Join(dirs, ":"))
 }
 
 func searchPath(env []string) []string {

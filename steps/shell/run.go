@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"agent-runner/internal/environ"
 	"agent-runner/steps"
 	"agent-runner/steps/shell/internal/expect"
 	"agent-runner/steps/shell/internal/strict"
@@ -96,7 +97,7 @@ func (r *run) attempt(ctx context.Context, out io.Writer) (Result, error) {
 
 // shellEnv leaves out BASH_ENV, which names a file that bash would run before it is released.
 func (r *run) shellEnv() []string {
-	return setenv(unsetenv(unattended(r.config.Env), "BASH_ENV"), "PWD", r.Dir())
+	return environ.Set(environ.Unset(unattended(r.config.Env), "BASH_ENV"), "PWD", r.Dir())
 }
 
 func (r *run) launch(ctx context.Context, spec Spec) (Exit, error) {

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"agent-runner/internal/environ"
 )
 
 // Config says where and how steps run.
@@ -89,11 +91,11 @@ func (s *Session) Dir() string {
 func (s *Session) Environ() []string {
 	env := slices.Clone(s.config.Env)
 	for name, v := range sorted(s.state.Variables) {
-		if env = unsetenv(env, name); v.Exported && !v.Unset {
+		if env = environ.Unset(env, name); v.Exported && !v.Unset {
 			env = append(env, name+"="+v.Value)
 		}
 	}
-	return setenv(env, "PWD", s.Dir())
+	return environ.Set(env, "PWD", s.Dir())
 }
 
 // Assigned returns NAME=value for each variable that steps have set, exported or not,

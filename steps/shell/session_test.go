@@ -47,7 +47,7 @@ func TestResumeTakesTheNewEnvironment(t *testing.T) {
 	t.Parallel()
 	eachShell(t, func(f *fixture) {
 		f.prints("x=1", "")
-		f.config.Env = setenv(f.config.Env, "INHERITED", "new")
+		f.config.Env = environ.Set(f.config.Env, "INHERITED", "new")
 		f.reopen()
 		f.prints("echo $x $INHERITED", "1 new\n")
 		if names := len(f.state.Variables); names != 1 {

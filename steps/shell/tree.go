@@ -135,5 +135,5 @@ func (t *tree) marked(pid int) bool {
 }
 
 func withMarker(env []string, marker string) []string {
-	return setenv(env, markerName, strings.TrimPrefix(environ.Get(env, markerName)+":"+marker, ":"))
+	return environ.Set(env, markerName, strings.TrimPrefix(environ.Get(env, markerName)+":"+marker, ":"))
 }

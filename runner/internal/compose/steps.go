@@ -63,11 +63,14 @@ func (s Step) write(number int, setting steps.Setting) ([]string, error) {
 	}
 	var fitting [][]string
 	for _, way := range s.ways() {
-		if read := readOne(way, setting); s.ReadsAs(read) && (s.Task != "" || read.Kind == steps.Run) {
-			return way, nil
-		} else if s.ReadsAs(read) {
-			fitting = append(fitting, way)
+		read := readOne(way, setting)
+		if !s.ReadsAs(read) {
+			continue
 		}
+		if s.Task != "" || read.Kind == steps.Run {
+			return way, nil
+		}
+		fitting = append(fitting, way)
 	}
 	if fitting == nil {
 		return nil, misread(number)

@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -62,6 +63,17 @@ type Baseline struct {
 	Commit git.Hash `json:"commit"`
 	Tests  *int     `json:"tests,omitempty"`
 	Crates *int     `json:"crates,omitempty"`
+}
+
+// Counts returns the counts that are known, each after a comma.
+func (b Baseline) Counts() (text string) {
+	if b.Tests != nil {
+		text += fmt.Sprintf(", %d tests", *b.Tests)
+	}
+	if b.Crates != nil {
+		text += fmt.Sprintf(", %d crates", *b.Crates)
+	}
+	return text
 }
 
 // Baseline returns the sender's baseline, or nil.

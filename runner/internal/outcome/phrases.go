@@ -11,14 +11,7 @@ import (
 
 // FormatBaseline writes a baseline in the protocol's shape. Counts that are unknown are left out.
 func FormatBaseline(b handoff.Baseline) string {
-	text := fmt.Sprintf("commit `%s`", b.Commit)
-	if b.Tests != nil {
-		text += fmt.Sprintf(", %d tests", *b.Tests)
-	}
-	if b.Crates != nil {
-		text += fmt.Sprintf(", %d crates", *b.Crates)
-	}
-	return text
+	return fmt.Sprintf("commit `%s`%s", b.Commit, b.Counts())
 }
 
 // FormatDuration rounds to whole seconds.

@@ -43,6 +43,11 @@ func Passing(err error) bool {
 	return cause == sshconn.CauseNetwork || cause == causeContended
 }
 
+// Refused reports whether the server turned a push down.
+func Refused(err error) bool {
+	return err != nil && !errors.Is(err, ErrUnconfirmed) && fault.Of(err).Cause == causeRefused
+}
+
 func interrupted(ctx context.Context) error {
 	cause := context.Cause(ctx)
 	stopped := fault.Block(causeInterrupted, "stopped while talking to the remote: "+cause.Error(), "run again")

@@ -21,10 +21,12 @@ type State struct {
 func SetBefore(plan steps.Plan, number int) State {
 	var state State
 	for _, step := range plan.Steps {
+		if step.Kind != steps.Run {
+			continue
+		}
 		for _, command := range step.Commands {
 			for _, c := range changes(command.Script) {
 				switch {
-				case step.Kind != steps.Run:
 				case step.Number < number:
 					state.add(c)
 					state.name(c)

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"agent-runner/internal/environ"
 	"agent-runner/platform"
 )
 
@@ -97,17 +98,13 @@ func (t Table) Environ(job Job) []string {
 			break
 		}
 		if match := assignment.FindStringSubmatch(line); match != nil {
-			env = set(env, match[1], match[2]+match[3]+match[4])
+			env = environ.Set(env, match[1], match[2]+match[3]+match[4])
 		}
 	}
 	if job.ownHome() {
-		env = set(env, "HOME", job.Home)
+		env = environ.Set(env, "HOME", job.Home)
 	}
 	return env
-}
-
-func set(env []string, name, value string) []string {
-	return append(slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") }), name+"="+value)
 }
 
 // DaemonSeen reports whether this user can see a cron daemon running.

@@ -10,10 +10,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"agent-runner/internal/environ"
 	"agent-runner/steps/shell"
 )
 
@@ -34,16 +34,11 @@ func (s *stage) path(parts ...string) string {
 // privateEnv leaves out all of the user's environment but the way to the tools.
 func (s *stage) privateEnv() []string {
 	path := shell.Path([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")})
-	env := []string{
+	return []string{
 		"HOME=" + s.path("home"), "TMPDIR=" + s.dir, "GIT_CONFIG_NOSYSTEM=1", "RUSTUP_AUTO_INSTALL=0", "CARGO_NET_OFFLINE=true",
 		"RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")),
+		"PATH=" + environ.Get(path, "PATH"),
 	}
-	for _, pair := range path {
-		if strings.HasPrefix(pair, "PATH=") {
-			env = append(env, pair)
-		}
-	}
-	return env
 }
 
 func (s *stage) write(text string, path ...string) {

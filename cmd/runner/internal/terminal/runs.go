@@ -113,14 +113,7 @@ func baseline(b *runner.Baseline) string {
 	if b == nil {
 		return ""
 	}
-	text := "commit " + b.Commit.Short()
-	if b.Tests != nil {
-		text += fmt.Sprintf(", %d tests", *b.Tests)
-	}
-	if b.Crates != nil {
-		text += fmt.Sprintf(", %d crates", *b.Crates)
-	}
-	return text
+	return "commit " + b.Commit.Short() + b.Counts()
 }
 
 func took(seconds float64) string {
