@@ -28,11 +28,11 @@ tasks:
 
   chaos:
     desc: Relay 1,000 times through random faults (needs sshd)
-    cmd: CI=true go test ./runner/internal/chaos -count 1 -v -timeout 60m -relays 1000 {{.CLI_ARGS}}
+    cmd: CI=true go test ./runner/internal/test/chaos -count 1 -v -timeout 60m -relays 1000 {{.CLI_ARGS}}
 
   bench:
     desc: Time the runner beside its peers, and at scale (needs sshd, cargo and ansible-pull)
-    cmd: CI=true go test ./runner/internal/bench -run '^$' -bench . -benchtime 1x -timeout 60m {{.CLI_ARGS}}
+    cmd: CI=true go test ./runner/internal/test/bench -run '^$' -bench . -benchtime 1x -timeout 60m {{.CLI_ARGS}}
 
   govulncheck:
     desc: Look for known vulnerabilities in the dependencies

@@ -11,7 +11,7 @@ import (
 	"os"
 	"time"
 
-	"agent-runner/internal/environ"
+	"agent-runner/platform/environ"
 	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/config"
 	"agent-runner/runner/internal/fault"

@@ -3,7 +3,7 @@ package shell
 import (
 	"strings"
 
-	"agent-runner/internal/environ"
+	"agent-runner/platform/environ"
 )
 
 // unattended returns env with everything switched off that would wait for a person.

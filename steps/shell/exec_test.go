@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"agent-runner/internal/environ"
+	"agent-runner/platform/environ"
 )
 
 func TestExec(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"agent-runner/internal/environ"
+	"agent-runner/platform/environ"
 
 	"golang.org/x/sys/unix"
 )

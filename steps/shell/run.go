@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"agent-runner/internal/environ"
+	"agent-runner/platform/environ"
 	"agent-runner/steps"
 	"agent-runner/steps/shell/internal/expect"
 	"agent-runner/steps/shell/internal/strict"

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-runner/internal/environ"
+	"agent-runner/platform/environ"
 	"agent-runner/steps"
 )
 

@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"time"
 
-	"agent-runner/internal/environ"
 	"agent-runner/platform"
+	"agent-runner/platform/environ"
 )
 
 // markerName is the variable that holds Process.Marker, after the markers of any enclosing runs.

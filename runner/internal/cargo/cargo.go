@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"agent-runner/internal/environ"
+	"agent-runner/platform/environ"
 	"agent-runner/steps/shell"
 )
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 const program = "fn main() {}\n"

@@ -12,7 +12,7 @@ import (
 
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
-	"agent-runner/runner/internal/git/gittest"
+	"agent-runner/runner/internal/test/gittest"
 )
 
 func open(t *testing.T, r *gittest.Repo) *Checkout { t.Helper(); return openAt(t, r, r.Dir) }

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-runner/runner/internal/git/gittest"
+	"agent-runner/runner/internal/test/gittest"
 )
 
 func TestCommitChangesOnlyItsFiles(t *testing.T) {

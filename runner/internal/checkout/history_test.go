@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"agent-runner/runner/internal/git"
-	"agent-runner/runner/internal/git/gittest"
+	"agent-runner/runner/internal/test/gittest"
 )
 
 // forked returns a repository on main, and the tip of a branch that left it with an empty commit and these files.

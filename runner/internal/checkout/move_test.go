@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"agent-runner/runner/internal/git"
-	"agent-runner/runner/internal/git/gittest"
+	"agent-runner/runner/internal/test/gittest"
 )
 
 // behind returns a repository on main, one commit behind the branch next.

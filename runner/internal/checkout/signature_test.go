@@ -7,8 +7,8 @@ import (
 
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
-	"agent-runner/runner/internal/git/gittest"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/gittest"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // signed is a repository that signs with a listed key. Its first commit is trusted, and has no signature.

@@ -8,7 +8,7 @@ import (
 	"agent-runner/platform"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/markdown"
-	"agent-runner/runner/internal/markdown/prettiertest"
+	"agent-runner/runner/internal/test/prettiertest"
 	"agent-runner/steps"
 )
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"agent-runner/runner/internal/fault"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 	"agent-runner/steps"
 )
 

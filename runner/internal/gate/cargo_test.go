@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"agent-runner/runner/internal/fault"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 const anyFormat = "disable_all_formatting = true\n"

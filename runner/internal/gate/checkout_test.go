@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"agent-runner/runner/internal/git"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 type files map[string]string

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"agent-runner/internal/environ"
+	"agent-runner/platform/environ"
 )
 
 // repositoryVariables point git at a repository, or change how it reads paths. A hook or an alias

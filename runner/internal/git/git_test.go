@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"agent-runner/runner/internal/git"
-	"agent-runner/runner/internal/git/gittest"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/gittest"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // standIn returns a client whose git is a script.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"agent-runner/internal/indent"
+	"agent-runner/steps/indent"
 )
 
 var (

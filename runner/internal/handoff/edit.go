@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"agent-runner/internal/indent"
 	"agent-runner/runner/internal/markdown"
+	"agent-runner/steps/indent"
 )
 
 // Block is the value of an outcome field: its first line, and the lines nested under it.

@@ -3,7 +3,7 @@ package handoff
 import (
 	"strings"
 
-	"agent-runner/internal/indent"
+	"agent-runner/steps/indent"
 )
 
 // FieldName is a field's label in its usual spelling.

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"agent-runner/internal/indent"
+	"agent-runner/steps/indent"
 )
 
 const byteOrderMark = "\xef\xbb\xbf"

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"agent-runner/internal/indent"
+	"agent-runner/steps/indent"
 )
 
 // maxIndent is the furthest that an entry's fields may be indented.

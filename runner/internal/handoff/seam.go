@@ -3,7 +3,7 @@ package handoff
 import (
 	"strings"
 
-	"agent-runner/internal/indent"
+	"agent-runner/steps/indent"
 )
 
 // maxMarker is the furthest that the lines of an outcome are indented.

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"agent-runner/internal/indent"
+	"agent-runner/steps/indent"
 )
 
 // Stray is a line of an entry that is not in its Steps field, though it looks as if it were meant to be.

@@ -9,8 +9,8 @@ import (
 
 	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/git"
-	"agent-runner/runner/internal/git/gittest"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/test/gittest"
 )
 
 const name = ".agent-handoff.md"

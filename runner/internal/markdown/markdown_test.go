@@ -6,7 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"agent-runner/runner/internal/markdown/prettiertest"
+	"agent-runner/runner/internal/test/prettiertest"
 )
 
 func TestLines(t *testing.T) {

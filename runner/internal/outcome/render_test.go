@@ -9,7 +9,7 @@ import (
 
 	"agent-runner/runner/internal/gate"
 	"agent-runner/runner/internal/handoff"
-	"agent-runner/runner/internal/markdown/prettiertest"
+	"agent-runner/runner/internal/test/prettiertest"
 	"agent-runner/steps"
 )
 

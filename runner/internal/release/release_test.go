@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"agent-runner/runner/internal/outcome"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // workspace has the binaries colibri-daemon and tui. Its path has a wildcard in it.

@@ -15,7 +15,7 @@ import (
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/remote/sshconn"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 func (w *world) wantRelayByCommand(why string) {

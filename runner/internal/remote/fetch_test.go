@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // noise is text that does not compress.

@@ -8,7 +8,7 @@ import (
 
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/remote/sshconn"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 func (w *world) faultFirst(fault testbed.Fault) {

@@ -12,7 +12,7 @@ import (
 
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/remote/sshconn"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 func TestPushAfterTheBranchMoved(t *testing.T) {

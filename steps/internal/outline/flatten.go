@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"agent-runner/internal/indent"
+	"agent-runner/steps/indent"
 
 	"github.com/yuin/goldmark/ast"
 	table "github.com/yuin/goldmark/extension/ast"

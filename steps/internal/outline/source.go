@@ -4,7 +4,7 @@ import (
 	"sort"
 	"strings"
 
-	"agent-runner/internal/indent"
+	"agent-runner/steps/indent"
 )
 
 // source is a text with an index of its lines, which count from 1.

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"agent-runner/internal/environ"
 	"agent-runner/platform"
+	"agent-runner/platform/environ"
 )
 
 // Table is a crontab's lines.

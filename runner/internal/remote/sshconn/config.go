@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"agent-runner/internal/environ"
+	"agent-runner/platform/environ"
 	"agent-runner/runner/internal/fault"
 )
 

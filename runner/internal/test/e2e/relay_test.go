@@ -9,7 +9,7 @@ import (
 
 	"agent-runner/platform"
 	"agent-runner/runner"
-	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/test/rig"
 )
 
 func TestRelayPassesAndThenRests(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"agent-runner/runner"
-	"agent-runner/runner/internal/rig"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/rig"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // pauseAfterPush has the server keep the next push, mark "pushed", and answer only on Release.

@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/test/rig"
 )
 
 const breakStep = "`echo mine > work.txt && touch red && git add work.txt red && git commit -qm Break`"

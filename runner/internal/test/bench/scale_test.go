@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"agent-runner/runner/internal/rig"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/rig"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // BenchmarkHosts has many hosts answer their own entries at the same moment.

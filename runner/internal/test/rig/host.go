@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"agent-runner/runner"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // Host is a checkout with a home of its own.

@@ -10,8 +10,8 @@ import (
 
 	"agent-runner/platform"
 	"agent-runner/runner"
-	"agent-runner/runner/internal/rig"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/rig"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }

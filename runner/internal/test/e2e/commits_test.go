@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"agent-runner/runner"
-	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/test/rig"
 )
 
 const commitStep = "`echo mine > work.txt && git add work.txt && git commit -qm 'Do the work'`"

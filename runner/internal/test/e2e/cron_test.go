@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"agent-runner/runner"
-	"agent-runner/runner/internal/rig"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/rig"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 func TestBlockedHostSaysSoOnceForEachCause(t *testing.T) {

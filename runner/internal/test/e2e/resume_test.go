@@ -3,7 +3,7 @@ package e2e
 import (
 	"testing"
 
-	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/test/rig"
 )
 
 func TestResumeAfterAManualStep(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"agent-runner/platform"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // The project's files.

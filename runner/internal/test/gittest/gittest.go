@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"agent-runner/runner/internal/git"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // Repo is a repository with a working tree. Its methods end the test on an error.

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"agent-runner/runner"
-	"agent-runner/runner/internal/rig"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/rig"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 var (

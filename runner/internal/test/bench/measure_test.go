@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/test/rig"
 )
 
 var rounds = flag.Int("rounds", 15, "how often each contender is timed")

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // Formatted returns the texts as prettier writes them. It takes many at once, because prettier starts slowly.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"agent-runner/runner"
-	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/test/rig"
 )
 
 func stageStates(stages []runner.Stage) string {

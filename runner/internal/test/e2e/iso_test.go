@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"agent-runner/platform"
-	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/test/rig"
 )
 
 func isoConfig(os platform.OS, binaries string) files {

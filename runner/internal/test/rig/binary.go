@@ -51,7 +51,7 @@ func Binary(tb testing.TB) string {
 }
 
 // Root is the top directory of the module, as seen from a test of a package beside this one.
-const Root = "../../.."
+const Root = "../../../.."
 
 // dependOnSources looks at every source file of the module. go test reuses a result unless the test's own
 // binary or a file that it looked at has changed, and the linker leaves most of the runner out of that binary.

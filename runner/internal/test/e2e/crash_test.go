@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"agent-runner/platform"
-	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/test/rig"
 )
 
 // stubborn is a step with a child that ignores SIGTERM, and writes its id to the file pid.

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"agent-runner/runner/internal/rig"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/rig"
+	"agent-runner/runner/internal/test/testbed"
 	"agent-runner/steps/shell"
 )
 

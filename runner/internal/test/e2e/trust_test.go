@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"agent-runner/runner/internal/rig"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/rig"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 func signWithOwnKey(h *rig.Host) {

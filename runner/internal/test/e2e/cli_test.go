@@ -15,8 +15,8 @@ import (
 	"github.com/creack/pty"
 
 	"agent-runner/runner"
-	"agent-runner/runner/internal/rig"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/rig"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 func TestWrongUsageIsOneJSONObject(t *testing.T) {

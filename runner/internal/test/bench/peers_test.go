@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"agent-runner/runner/internal/rig"
-	"agent-runner/runner/internal/testbed"
+	"agent-runner/runner/internal/test/rig"
+	"agent-runner/runner/internal/test/testbed"
 )
 
 // link is a way to the server, with the ratios that are to hold on it.

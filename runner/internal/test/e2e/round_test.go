@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"agent-runner/runner"
-	"agent-runner/runner/internal/rig"
+	"agent-runner/runner/internal/test/rig"
 )
 
 func TestRouteInTurn(t *testing.T) {
