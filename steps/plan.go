@@ -21,6 +21,8 @@ type Setting struct {
 	ISO ISO
 	// Remote, Branch and HandoffFile name what the relay itself pulls, pushes and updates.
 	Remote, Branch, HandoffFile string
+	// Words are the project's own verbs, or whole labels, that ask for a command.
+	Words []string
 }
 
 // Agent is someone who can be sent work. Host and OS may be empty.
@@ -44,6 +46,8 @@ type Plan struct {
 	Refusals []Problem
 	// Warnings do not stop a run.
 	Warnings []Problem
+	// Renumbered is set if the first release may have given these steps other numbers.
+	Renumbered bool
 }
 
 // Problem is something wrong with the steps.
@@ -79,6 +83,14 @@ type Step struct {
 	Kind Kind
 	// Reason says, in a few plain words, why a step is Manual, Covered or Skipped.
 	Reason string
+	// Person is set for a Manual step that waits for a person, not for an agent.
+	Person bool
+	// Word is the first word of a Manual step that the grammar could not place, if a word stopped it.
+	Word string
+	// Rewrite is the Markdown of a step that would run the Offered commands. It is empty if there are none.
+	Rewrite string
+	// Offered are the commands of a Manual step that Plan.Insist would run. It is empty if they cannot run as they are.
+	Offered []Command
 	// Commands run in order, and only if Kind is Run. Other kinds keep those that were recognised, for display.
 	Commands []Command
 	// Binaries are the names that a Verify step lists, and Count the number it states (0 if none).
