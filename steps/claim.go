@@ -199,3 +199,25 @@ var (
 	articles = prose.NewTable("the, a, an, all, each")
 	be       = prose.NewTable("be, see")
 )
+
+// maxExpectText keeps thousands of expectations on one command from being copied over and over.
+const maxExpectText = 16 << 10
+
+func (e *Expectation) merge(more Expectation) {
+	if e.Text == "" {
+		e.Text = more.Text
+	} else if more.Text != "" && len(e.Text) < maxExpectText {
+		e.Text += "; " + more.Text
+	}
+	e.Output = append(e.Output, more.Output...)
+	e.Silent, e.Fails, e.Prose = e.Silent || more.Silent, e.Fails || more.Fails, e.Prose || more.Prose
+	if more.Exit != nil && (e.Exit == nil || *e.Exit == 0) {
+		e.Exit = more.Exit
+	}
+	if e.Fails && e.Exit != nil && *e.Exit == 0 {
+		e.Exit = nil
+	}
+	if more.Tests != nil {
+		e.Tests = more.Tests
+	}
+}

@@ -19,8 +19,11 @@ type analysed struct {
 	dir script.Directory
 }
 
+// runsBuildScript finds the consumer of the release binaries in a step that is left to an agent.
+var runsBuildScript = regexp.MustCompile("(?i)\\b(run|with|using) `?(sudo )?(\\./)?build\\.sh")
+
 // compile turns a step's scripts into Commands, and lets their shell have its say about the step.
-func (p *planner) compile(d *draft, r *reader) {
+func (p *planner) compile(d *draft, r *parser) {
 	var all []analysed
 	dir := p.dir
 	for _, f := range r.found {
@@ -28,20 +31,16 @@ func (p *planner) compile(d *draft, r *reader) {
 		if a.tree, a.err = script.Parse(f.script); a.err == nil {
 			a.calls, dir = a.tree.CallsIn(dir)
 		}
-		a.expect = cleanTree(a.expect, a.calls)
+		a.expect = cleanTree(a.expectation(), a.calls)
 		all = append(all, a)
 	}
 	if d.Kind != Skipped {
 		p.define(all)
 	}
-	if d.Kind == Run || d.Kind == Manual && !r.manual && !r.tagged {
+	if d.Kind == Run || d.Kind == Manual && !r.marked && !d.Person && !r.tagged {
 		p.leaveToOwner(d, all, r.tagged)
 	}
-	for _, a := range all {
-		if reason := cmp.Or(p.inSession(d, a), unattended(a)); reason != "" && d.Kind == Run {
-			d.Kind, d.Reason = Manual, reason
-		}
-	}
+	p.vet(d, all, r.worded)
 	if d.Kind == Run {
 		p.dir = dir
 	}
@@ -58,6 +57,54 @@ func (p *planner) compile(d *draft, r *reader) {
 			p.check(d.Number, a)
 		}
 	}
+	if d.Kind == Manual && len(all) == 0 && runsBuildScript.MatchString(d.Text) {
+		d.effects = append(d.effects, effect{name: "build.sh", consumes: true, line: d.Line})
+	}
+}
+
+// vet lets the scripts stop a step whose wording asks for them, and decides whether an agent may insist.
+func (p *planner) vet(d *draft, all []analysed, worded bool) {
+	stop := func(reason string) {
+		if reason != "" && d.Kind == Run {
+			d.Kind, d.Reason = Manual, reason
+		}
+	}
+	d.runnable = len(all) > 0
+	for _, a := range all {
+		reason := cmp.Or(p.inSession(d, a), unattended(a))
+		_, foreign := p.foreignCall(a)
+		d.runnable = d.runnable && reason == "" && a.err == nil && foreign == ""
+		stop(reason)
+		if sample := script.Sample(a.script); sample != "" && worded {
+			d.runnable = false
+			stop("it holds what may be a sample value, " + quote(sample))
+		}
+		if !p.insists(d) {
+			stop(backwards(a))
+		}
+	}
+}
+
+var (
+	searches = []string{"grep", "rg", "egrep", "ag"}
+	absence  = regexp.MustCompile(`(?i)\b(no|not|none|nothing|never|zero|empty|gone)\b`)
+)
+
+// backwards returns why a search's status cannot be its verdict: it succeeds when it finds what must not be there.
+func backwards(a analysed) string {
+	searching := slices.ContainsFunc(a.calls, func(c script.Call) bool { return slices.Contains(searches, c.Name) || c.Subcommand() == "grep" })
+	if searching && a.expect.Prose && !a.expect.Silent && !a.expect.Fails && len(a.expect.Output) == 0 && absence.MatchString(a.expect.Text) {
+		return `its search succeeds when it finds something: if it must not, write "Expected: no output"`
+	}
+	return ""
+}
+
+// expectation is all that is expected of a script. What its label claims counts as checked once the output is.
+func (f found) expectation() Expectation {
+	if f.claim != "" && len(f.expect.Output) == 0 && !f.expect.Silent && f.expect.Tests == nil {
+		f.expect.merge(Expectation{Text: f.claim, Prose: true})
+	}
+	return f.expect
 }
 
 // cleanTree gives "clean" its meaning for git status and git diff, which exit 0 whatever they find.

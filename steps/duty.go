@@ -2,7 +2,6 @@ package steps
 
 import (
 	"path"
-	"slices"
 
 	"agent-runner/steps/internal/prose"
 	"agent-runner/steps/internal/words"
@@ -35,15 +34,18 @@ func (p *planner) heldFacts() facts {
 	return held
 }
 
-// covered recognises a step that asks only for what the relay does anyway.
-func (p *planner) covered(said []prose.Clause, d *draft) verdict {
-	reports, ok := p.duties(said)
-	if !ok {
-		return verdict{}
+// isDuty reports whether phrases ask only for what the relay does anyway, and notes what they want reported.
+func (r *parser) isDuty(phrases []phrase) bool {
+	var clauses []prose.Clause
+	for _, p := range phrases {
+		clauses = append(clauses, p.Clause)
 	}
-	d.reports = reports
-	return verdict{Covered, "the relay does this anyway"}
+	reports, ok := r.duties(clauses)
+	r.reports = r.reports.with(reports)
+	return ok
 }
+
+func opening(c prose.Clause) prose.Tokens { return words.Fillers.Trim(c.Tokens) }
 
 // duties reports whether every clause asks for a pull, a push or a report that the relay makes.
 // The words are a closed set: one that is unknown may be the whole point of the step.
@@ -66,11 +68,6 @@ func (p *planner) duties(clauses []prose.Clause) (facts, bool) {
 			if c.Tokens[len(c.Tokens)-len(head)-1].Key != "report" && !p.namesFact(head, clauses) {
 				return facts{}, false
 			}
-		case allowed == nil && (len(head) == 0 || preamble(head)):
-			continue
-		}
-		for _, aside := range c.Asides {
-			head = slices.Concat(head, prose.Join(aside.Clauses))
 		}
 		head = p.ownNames(head)
 		if allowed == nil || !head.Only(allowed...) {
@@ -98,10 +95,10 @@ func (p *planner) namesFact(object prose.Tokens, clauses []prose.Clause) bool {
 func (p *planner) ownNames(tokens prose.Tokens) prose.Tokens {
 	var rest prose.Tokens
 	for _, token := range tokens {
-		switch rank, _ := p.identify(token); {
+		switch {
 		case token.Text == p.HandoffFile, token.Text == path.Base(p.HandoffFile), token.Text == ".agent-handoff.md":
 			rest = append(rest, prose.Token{Key: "handoff"})
-		case rank > 0, token.Text == p.Remote, token.Text == p.Branch, token.Text == p.Remote+"/"+p.Branch:
+		case token.Role >= prose.Ours, token.Text == p.Remote, token.Text == p.Branch, token.Text == p.Remote+"/"+p.Branch:
 		default:
 			rest = append(rest, token)
 		}

@@ -1,123 +1,240 @@
 package steps
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
+	"agent-runner/steps/internal/grammar"
 	"agent-runner/steps/internal/prose"
 	"agent-runner/steps/internal/script"
 	"agent-runner/steps/internal/words"
 )
 
-func opensExpectation(tokens prose.Tokens) bool {
-	if addresses.Opens(tokens) && !perceives.Opens(tokens[2:]) {
-		return false
-	}
-	for len(tokens) > 0 {
-		if words.Expects.Opens(tokens) {
-			return !words.Conditions.Opens(tokens) && !forbidsRunning(tokens)
-		}
-		n := words.Subjects.Prefix(tokens)
-		if n == 0 {
-			break
-		}
-		tokens = tokens[n:]
-	}
-	return false
-}
+// freedom is how much of an expectation may be words that no program can check.
+type freedom int
 
-// forbidsRunning tells "must not be run" and "should be run later" from what a command must do.
-func forbidsRunning(tokens prose.Tokens) bool {
-	return len(tokens) > 1 && aboutRunning.Opens(tokens[1:].Without(words.Negations, adverbs))
-}
-
-var (
-	aboutRunning = prose.NewTable(`be run, be executed, be used, be skipped, be avoided, be done, be invoked, be called, be needed, be necessary, be approved,
-		run, use, execute, wait, stay, remain, happen, come, fix, review, edit, have, need`)
-	addresses = prose.NewTable("you should, you must, we should, we must")
-	perceives = prose.NewTable("see, get, not see, now see, expect")
-	adverbs   = prose.NewTable("only, also, ever, then, first, already")
-	// imperatives open an expectation only after a command: before one, they are its label.
-	imperatives = prose.NewTable("print, exit, output, result, success, passes, reports, lists, shows")
+const (
+	notExpected freedom = iota
+	verdictOnly         // no opener: a status, a count or silence
+	checkedOnly         // all of it must be checkable
+	freeClause          // the clause after "should"
+	freeText            // the sentence after "Expected"
 )
 
+// freedomOf says whether clauses open an expectation, and of what kind.
+func (r *parser) freedomOf(w *walk, clauses []prose.Clause) freedom {
+	c, after := clauses[0], len(r.found) > 0
+	checks := c.Tokens.Longest(grammar.CheckThat)
+	leadsOn := len(clauses) > 1 && clauses[1].Joint == prose.Colon && anyCode.Opens(clauses[1].Tokens)
+	switch {
+	case len(clauses) == len(w.Clauses) && (w.before == leadsToOutput || w.before == leadsToSample), c.Tokens.Longest(grammar.Announced) > 0:
+		return freeText
+	case !after && !w.inner, len(w.pending) > 0 && w.last == labelRole:
+		return notExpected
+	case c.Tokens.Longest(grammar.Demanded) > 0:
+		return freeClause
+	case c.Tokens.Longest(grammar.Stated) > 0, c.Joint == prose.Arrow:
+		return checkedOnly
+	case leadsOn, w.LeadsIn && !w.inner, c.Tokens.Fit(grammar.Dismissal):
+		return notExpected
+	case checks > 0 && (words.Outputs.In(c.Tokens) || !c.Tokens.Has(prose.Code)):
+		return checkedOnly
+	}
+	return verdictOnly
+}
+
 // expectation takes the clauses that say what the last command must do.
-func (r *reader) expectation(w *walk, clauses []prose.Clause) int {
-	head, after := clauses[0].Tokens, len(r.found) > 0
-	leading := len(clauses) == len(w.Clauses)
-	announced := leading && (w.before == leadsToOutput || w.before == leadsToSample)
-	opened := opensExpectation(head) && (after || !imperatives.Opens(head)) && !labelsCommand(clauses, after)
-	arrow := clauses[0].Joint == prose.Arrow && after && len(w.loose.clauses) == 0 && (!asks(opening(clauses[0])) || words.Successes.Is(head))
-	checks := after && checksOutput(opening(clauses[0])) && !w.LeadsIn && !labelsCommand(clauses, after)
-	if !announced && !opened && !arrow && !checks && (!w.loose.trailing && !w.expecting || clauses[0].Joint == prose.Tail) {
+func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
+	if n := r.demand(w, clauses); n > 0 {
+		return n
+	}
+	free := r.freedomOf(w, clauses)
+	if free == notExpected || len(clauses[0].Tokens) == 0 && clauses[0].Joint != prose.Arrow {
 		return 0
 	}
 	n := 1
-	for n < len(clauses) && continuesExpectation(clauses[n]) && !startsPair(clauses[n:]) {
+	for n < len(clauses) && r.continues(clauses[n:], free) {
 		n++
 	}
-	expect := expectationOf(clauses[:n], r.text, false)
-	if !announced && !opened && !arrow && (expect.Prose || !expect.Checkable() || !checks && !plainlyExpects(clauses[:n], expect)) {
+	tokens := prose.Join(clauses[:n])
+	expect := expectationOf(clauses[:n], r.text, w.comment)
+	open := free >= checkedOnly && !w.inner && n == len(clauses) && (w.LeadsIn || r.alone(w.Sentence)) &&
+		!tokens.Has(prose.Code) && tokens.Only(words.Glue, words.Outputs, words.Approximations)
+	restated := r.restates(clauses[:n])
+	switch {
+	case open:
+		w.lead = leadsToOutput
+		if words.Approximations.In(tokens) {
+			w.lead = leadsToSample
+		}
+		r.asides(w, clauses[:n]...)
+		return n
+	case restated && (expect.Prose || !expect.Checkable() || len(expect.Output) > 0):
+		expect = Expectation{Text: expect.Text, Exit: new(0), Prose: mentionsWarnings.In(tokens)}
+	case !restated && !r.allows(w, free, clauses[:n], expect):
 		return 0
-	}
-	if w.before == leadsToSample && announced || slices.ContainsFunc(clauses[:n], approximate) {
+	case w.before == leadsToSample, words.Approximations.In(tokens):
 		expect = Expectation{Text: expect.Text, Prose: true}
 	}
-	r.accept(w, clauses[:n], expect, arrow)
+	r.screen(w, clauses[:n], expect)
+	if w.LeadsIn && n == len(clauses) && !w.inner && len(r.found) > 0 {
+		w.lead = leadsToSample
+	}
+	r.expects(w.scope, expect)
+	w.last = noRole
+	r.expectedAsides(w, clauses[:n], free)
 	return n
 }
 
-var seeks = prose.NewTable("look for, check for")
+var mentionsWarnings = prose.NewTable("warning, warnings")
 
-// checksOutput tells "check that it prints `ok`" from "check with `make check`".
-func checksOutput(tokens prose.Tokens) bool {
-	at := tokens.Index(prose.Code)
-	return seeks.Opens(tokens) || words.Checks.Opens(tokens) && !words.Checks.Is(tokens) && (at < 0 || words.Outputs.In(tokens[:at]) || sees.In(tokens[:at]))
-}
-
-var sees = prose.NewTable("you see, you get, fails, exits")
-
-// plainlyExpects reports whether words after a command are an expectation though nothing opens them as one.
-func plainlyExpects(clauses []prose.Clause, expect Expectation) bool {
-	tokens := prose.Join(clauses)
-	return len(expect.Output) == 0 && !pastResult.Is(tokens) && !isDismissal(tokens) && !asks(tokens) && !words.Remedies.Opens(tokens)
-}
-
-// labelsCommand reports whether clauses such as "Print the version: `x --version`" are a label after all.
-func labelsCommand(clauses []prose.Clause, after bool) bool {
-	head := opening(clauses[0])
-	if len(clauses) < 2 || clauses[1].Joint != prose.Colon || len(clauses[1].Tokens) == 0 || clauses[1].Tokens[0].Kind != prose.Code {
-		return false
+// demand takes "This must fail:" and "All of these must pass:" before a command.
+func (r *parser) demand(w *walk, clauses []prose.Clause) int {
+	c := clauses[0]
+	leadsOn := len(clauses) == 1 && w.LeadsIn || len(clauses) > 1 && clauses[1].Joint == prose.Colon && anyCode.Opens(clauses[1].Tokens)
+	if !leadsOn || c.Joint != prose.Start || w.inner || !c.Tokens.Fit(grammar.MustFail) || len(r.found) > 0 {
+		return 0
 	}
-	verdictOnly := head.Only(words.Glue, words.Successes, words.Fails) && (words.Successes.In(head) || words.Fails.In(head))
-	return asks(head) && !head.Only(words.Glue, words.Outputs) || verdictOnly && (!after || script.ShapeOf(clauses[1].Tokens[0].Text) == script.Known)
+	r.early.merge(Expectation{Text: "fails", Fails: true})
+	r.worded = true
+	r.asides(w, c)
+	return 1
 }
 
-// startsPair reports whether clauses go on with another "`command` → `output`".
-func startsPair(clauses []prose.Clause) bool {
-	return len(clauses) > 1 && clauses[0].Joint != prose.Colon && clauses[1].Joint == prose.Arrow && anyCode.Is(clauses[0].Tokens)
+// restates reports whether clauses only say again that the command must succeed.
+func (r *parser) restates(clauses []prose.Clause) bool {
+	for _, c := range clauses {
+		tokens := words.Fillers.Trim(c.Tokens)
+		tokens = tokens[tokens.Longest(grammar.Announced):]
+		if len(r.found) > 0 {
+			tokens = echo(tokens, r.found[len(r.found)-1].script)
+		}
+		if len(tokens) > 0 && !tokens.Fit(grammar.Restated) || tokens.Has(prose.Code) || slices.ContainsFunc(tokens, isCount) {
+			return false
+		}
+	}
+	all := prose.Join(clauses)
+	return all.Longest(grammar.Announced) < len(all) && !all.Only(words.Fillers)
 }
 
-func continuesExpectation(c prose.Clause) bool {
-	tokens := opening(c)
+func isCount(t prose.Token) bool { return isNumber(t) && t.Key != "0" }
+
+// continues reports whether the first of clauses belongs to the expectation before it.
+func (r *parser) continues(clauses []prose.Clause, free freedom) bool {
+	c := clauses[0]
+	tokens := words.Fillers.Trim(c.Tokens)
+	pair := len(clauses) > 1 && c.Joint != prose.Colon && clauses[1].Joint == prose.Arrow && anyCode.Is(tokens)
+	asks := (tokens.Longest(grammar.Verb) > 0 || words.Work.Opens(tokens) || words.Reports.Opens(tokens)) && !tokens.Fit(grammar.Success)
 	switch {
-	case c.Joint == prose.Then, words.Remedies.Opens(tokens), words.Approvals.In(tokens), isDismissal(tokens) && c.Joint != prose.Colon:
+	case c.Joint == prose.Then, pair, tokens.Longest(grammar.OnFailure) > 0, tokens.Fit(grammar.Prohibition), tokens.Fit(grammar.Dismissal) && c.Joint != prose.Colon:
 		return false
-	case c.Joint == prose.Colon:
-		return (!words.Prohibitions.Opens(tokens) || denies(tokens)) && !words.Conditions.Opens(tokens) && !words.Judgements.Opens(tokens)
+	case c.Joint == prose.Arrow, c.Joint == prose.Colon && free >= checkedOnly && !words.Work.Opens(tokens):
+		return true
+	case asks:
+		return false
+	case free == freeText:
+		return true
 	}
-	return !words.Conditions.Opens(tokens) && !words.Prohibitions.Opens(tokens) && (!asks(tokens) || opensExpectation(tokens))
+	e := expectationOf(clauses[:1], r.text, false)
+	return tokens.Fit(grammar.Success) || !e.Prose && e.Checkable() && (len(e.Output) == 0 || len(literals(tokens)) > 0 && free >= checkedOnly)
 }
 
-// denies tells "not found", which describes a result, from "not to be run".
-func denies(tokens prose.Tokens) bool {
-	return len(tokens) > 1 && tokens[0].Key == "not" && !isDismissal(tokens) && !words.Runs.In(tokens) && !tokens[1:].Only(words.Necessity, words.Pointers)
+// allows reports whether an expectation keeps within its freedom.
+func (r *parser) allows(w *walk, free freedom, clauses []prose.Clause, expect Expectation) bool {
+	tokens := prose.Join(clauses)
+	switch {
+	case free >= freeClause:
+		return true
+	case clauses[0].Joint == prose.Arrow && tokens.Fit(grammar.Count):
+		return true
+	case expect.Prose || !expect.Checkable():
+		return false
+	case free == verdictOnly:
+		reports := expect.Fails && !w.expecting || pastTense.In(tokens) && expect.Tests == nil && !w.expecting
+		return len(expect.Output) == 0 && !reports && (w.last == commandRole || w.expecting || w.inner) && clauses[0].Joint != prose.Tail
+	case len(expect.Output) == 0:
+		return true
+	case len(literals(tokens)) > 0:
+		return len(tokens.Without(words.Glue, words.Outputs, words.Successes, words.Fails, words.Exits, or)) == len(literals(tokens))
+	}
+	// A word that is not quoted may be a comment on the command, as in "→ obsolete".
+	value := echo(tokens[len(tokens)-1:], r.lastScript())
+	return w.comment || words.Outputs.In(tokens) || strings.ContainsAny(value[0].Text, "0123456789") || value[0].Echoed || words.States.Is(value)
 }
 
-func approximate(c prose.Clause) bool {
-	return words.Approximations.In(c.Tokens) || slices.ContainsFunc(c.Asides, approximateAside)
+var pastTense = prose.NewTable("passed, failed, exited")
+
+func (r *parser) lastScript() string {
+	if len(r.found) == 0 {
+		return ""
+	}
+	return r.found[len(r.found)-1].script
 }
 
-func approximateAside(s prose.Sentence) bool {
-	tokens := prose.Join(s.Clauses)
-	return words.Approximations.In(tokens) && len(withoutNumbers(tokens)) == len(tokens)
+// screen stops at what expected text cannot hold: a hedge, another command, or a failure that no status stands for.
+func (r *parser) screen(w *walk, clauses []prose.Clause, expect Expectation) {
+	tokens := prose.Join(clauses)
+	if hedge := words.Hedges.Find(tokens); hedge != nil {
+		r.cannotPlace(r.position, hedge[0])
+	}
+	arrow := clauses[0].Joint == prose.Arrow
+	chained := arrow && slices.ContainsFunc(clauses[1:], func(c prose.Clause) bool { return c.Joint == prose.Arrow })
+	for _, token := range tokens {
+		if token.Kind == prose.Code && (chained || script.Unmistakable(token.Text) && (arrow || expect.Prose)) {
+			r.stop(token.Text, "it is unclear whether "+quote(token.Text)+" is a command or output")
+		}
+	}
+	if word, ok := failureIn(tokens); ok && expect.Prose && !expect.Fails && (expect.Exit == nil || *expect.Exit == 0) {
+		r.stop(word, fmt.Sprintf("%q may mean that it should fail: if so, write \"Expected: fails\"", word))
+	}
+	shared := len(r.found) > 1 && w.commands > 1 && w.last == commandRole && r.found[len(r.found)-2].expect.Text == "" &&
+		slices.ContainsFunc(w.Clauses, func(c prose.Clause) bool { return c.Joint == prose.Tail })
+	if shared && (expect.Fails || expect.Silent) {
+		r.stop(tokens[0].Text, "it is unclear which of its commands "+quote(expect.Text)+" is about")
+	}
+}
+
+// failureIn returns a word of failure that no negation comes before.
+func failureIn(tokens prose.Tokens) (string, bool) {
+	rest := words.Troubles.Find(tokens)
+	if rest == nil || words.Absences.In(tokens[:len(tokens)-len(rest)]) {
+		return "", false
+	}
+	return rest[0].Text, true
+}
+
+// expectedAsides reads the brackets in an expectation. After "Expected" they are more of the same.
+func (r *parser) expectedAsides(w *walk, clauses []prose.Clause, free freedom) {
+	for _, c := range clauses {
+		for _, aside := range c.Asides {
+			tokens := prose.Join(aside.Clauses)
+			expect := expectationOf(aside.Clauses, r.text, false)
+			known := tokens.Longest(grammar.OnFailure) > 0 || tokens.Fit(grammar.Dismissal) || tokens.Fit(grammar.Prohibition) || tokens.Fit(grammar.Aside) ||
+				expect.Checkable() && !expect.Prose && len(expect.Output) == 0
+			if free < freeText || known || tokens.Longest(grammar.Verb) > 0 && len(tokens) > 2 && tokens.Fit(grammar.Label) {
+				r.inner(aside, w.scope, false)
+				continue
+			}
+			if hedge := words.Hedges.Find(tokens); hedge != nil {
+				r.cannotPlace(r.position, hedge[0])
+			}
+			r.expects(w.scope, Expectation{Text: expect.Text, Prose: true})
+			r.asides(w, aside.Clauses...)
+		}
+	}
+}
+
+// expects gives an expectation to the command that it is about.
+func (r *parser) expects(s *scope, expect Expectation) {
+	s.expecting = true
+	switch {
+	case len(r.found) == 0:
+		r.early.merge(expect)
+	case s.opener != "":
+		// It may be about the command that is set aside.
+		r.found[len(r.found)-1].expect.merge(Expectation{Text: expect.Text, Prose: true})
+	default:
+		r.found[len(r.found)-1].expect.merge(expect)
+	}
 }

@@ -7,7 +7,6 @@ import (
 	"agent-runner/steps/internal/outline"
 	"agent-runner/steps/internal/prose"
 	"agent-runner/steps/internal/script"
-	"agent-runner/steps/internal/words"
 )
 
 var (
@@ -17,7 +16,7 @@ var (
 )
 
 // fence reads a block of code as a command, a transcript, expected output, or none of these.
-func (r *reader) fence(block outline.Block, s *scope) {
+func (r *parser) fence(block outline.Block, s *scope) {
 	shell, maybe := slices.Contains(shellLanguages, block.Language), slices.Contains(promptLanguages, block.Language)
 	plain := slices.Contains(outputLanguages, block.Language)
 	transcript := (shell || maybe || plain) && isTranscript(block.Text)
@@ -34,17 +33,17 @@ func (r *reader) fence(block outline.Block, s *scope) {
 	case s.lead == leadsToOutput, unannounced && (plain || maybe && shape == script.Data):
 		r.expects(s, outputOf(block.Text))
 	case transcript:
-		r.labels(s, block.Text)
+		r.worded = true
 		r.transcript(s, block)
 	case shell, maybe && shape >= script.Name && block.Text != "" && !rootPrompt(block):
 		if unannounced && !shell && !sequel {
-			r.doubts("it is unclear whether its second fence is a command or output")
+			r.stop("", "it is unclear whether its second fence is a command or output")
 		}
-		r.labels(s, block.Text)
-		r.take(s, block.Text, block.Line+1)
+		r.worded = r.worded || len(s.pending) == 0
+		r.take(s, prose.Colon, block.Text, block.Line+1)
 	default:
-		r.cautions("it holds code that is not shell")
-		r.doubts("it holds code that is not shell")
+		s.pending = nil
+		r.stop("", "it holds code that is not shell")
 	}
 	if s.lead == leadsToOutput || s.lead == leadsToSample {
 		s.lead = leadsToCommand
@@ -81,13 +80,13 @@ func outputOf(text string) Expectation {
 const maxReparsed = 4 << 20
 
 // transcript takes each "$ " line as a command, and the lines up to the next as its output.
-func (r *reader) transcript(s *scope, block outline.Block) {
+func (r *parser) transcript(s *scope, block outline.Block) {
 	lines := strings.Split(block.Text, "\n")
 	prompts := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "$ ") }
 	for i := 0; i < len(lines); {
 		first := i
 		if i++; !prompts(lines[first]) {
-			r.heedComment(strings.TrimPrefix(strings.TrimSpace(lines[first]), "#"))
+			r.commentLabels(strings.TrimPrefix(strings.TrimSpace(lines[first]), "#"), block.Text)
 			continue
 		}
 		code := strings.TrimLeft(lines[first], " ")[2:]
@@ -95,7 +94,7 @@ func (r *reader) transcript(s *scope, block outline.Block) {
 			r.reparsed += len(code) + 1024
 			code += "\n" + strings.TrimPrefix(lines[i], "> ")
 		}
-		r.take(s, code, block.Line+first)
+		r.take(s, prose.Colon, code, block.Line+first)
 		start := i
 		for i < len(lines) && !prompts(lines[i]) && !strings.HasPrefix(lines[i], "# ") {
 			i++
@@ -103,64 +102,5 @@ func (r *reader) transcript(s *scope, block outline.Block) {
 		if output := strings.Join(lines[start:i], "\n"); strings.TrimSpace(output) != "" {
 			r.expects(s, outputOf(output))
 		}
-	}
-}
-
-// commented adds a script, cut after each statement that an expectation in a comment follows.
-func (r *reader) commented(code string, line int) {
-	var comments []script.Comment
-	if strings.Contains(code, "#") {
-		if parsed, err := script.Parse(code); err == nil {
-			comments = parsed.Comments()
-		}
-	}
-	start := 0
-	for _, c := range comments {
-		expect, ok := r.commentExpects(c.Text)
-		switch {
-		case !ok && c.Next != script.Within:
-			r.heedComment(c.Text)
-		case !ok:
-		case c.Next == script.Within || !c.Follows:
-			r.early.merge(Expectation{Text: expect.Text, Prose: true})
-		case c.Next <= start:
-			r.found[len(r.found)-1].expect.merge(expect)
-		default:
-			r.found = append(r.found, found{strings.TrimSuffix(code[start:c.Next], "\n"), line, expect})
-			line, start = line+strings.Count(code[start:c.Next], "\n"), c.Next
-		}
-	}
-	if start < len(code) || start == 0 {
-		r.found = append(r.found, found{script: code[start:], line: line})
-	}
-}
-
-var commentOpeners = prose.NewTable("expect, expects, expected, should, must print, prints, output :, →")
-
-func (r *reader) commentExpects(comment string) (Expectation, bool) {
-	tokens, _ := prose.Scan(comment)
-	if !commentOpeners.Opens(tokens) {
-		return Expectation{}, false
-	}
-	var clauses []prose.Clause
-	for _, sentence := range prose.Sentences(tokens, startsClause) {
-		clauses = append(clauses, sentence.Clauses...)
-	}
-	expect := expectationOf(clauses, comment, true)
-	return expect, expect.Text != ""
-}
-
-var commentHedges = prose.NewTable("optional, optionally, only if, only when, if needed, if necessary, as needed, or, alternatively, do not run, don't run, never run, not yet, not now, later")
-
-// heedComment holds a script back whose comment offers the next line rather than asks for it.
-func (r *reader) heedComment(comment string) {
-	tokens, _ := prose.Scan(comment)
-	tokens = tokens.Without(punctuation)
-	if commentHedges.Opens(tokens) || words.Remedies.Is(tokens) || len(tokens) > 0 && tokens[0].Key == "if" && words.Failures.In(tokens) {
-		r.doubts("a comment in its script makes part of it conditional")
-	}
-	var a audience
-	if r.tag(tokens, &a) && a.other != "" {
-		r.doubts("a comment in its script gives part of it to someone else")
 	}
 }

@@ -1,139 +1,164 @@
 package steps
 
 import (
-	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"agent-runner/steps/internal/grammar"
 	"agent-runner/steps/internal/prose"
-	"agent-runner/steps/internal/script"
 	"agent-runner/steps/internal/words"
 )
 
-// passage is a sentence's prose, or that part of it which follows a command.
-type passage struct {
-	clauses []prose.Clause
-	// first is set for an item's first sentence, and title for a heading or bold text.
-	first, title bool
-	// trailing is set if a command came before it in its sentence.
-	trailing           bool
-	leadsIn, bracketed bool
+// phrase is a clause that asks for something: a label, a duty of the relay, or work for an agent.
+type phrase struct {
+	prose.Clause
+	position int
+	// title is set in a step's heading, inner in brackets, and leadsIn before a colon that leads to a command.
+	title, inner, leadsIn bool
+	// glosses is the command that it follows after a dash or in brackets.
+	glosses string
 }
 
-func (p passage) opening() prose.Tokens {
-	for _, c := range p.clauses {
-		if tokens := opening(c); len(tokens) > 0 {
-			return tokens
-		}
-	}
-	return nil
-}
-
-// labels judges the prose that stands before a command. Its last sentence is the command's label,
-// and so is a title. Whatever else there is must be a mere remark.
-func (r *reader) labels(s *scope, code string) {
+// labels accounts for the clauses before a command. Each must be its label, or a duty of the relay.
+func (r *parser) labels(s *scope, joint prose.Joint, code string) {
 	if s.parent != nil {
-		r.labels(s.parent, code)
+		r.labels(s.parent, prose.Colon, code)
 	}
-	last := len(s.pending) - 1
-	for last > 0 && !s.pending[last].leadsIn && words.Statements.Opens(s.pending[last].opening()) {
-		last--
-	}
-	for i, p := range s.pending {
-		sequel := i < last && len(s.pending[last].clauses) > 0 && s.pending[last].clauses[0].Joint == prose.Then
-		title := p.first && !sequel && (p.title || words.Routine.Opens(p.opening()) || words.Runs.Opens(p.opening()))
-		if title || i == last && (p.leadsIn || !p.trailing) {
-			r.label(p.clauses, code)
-		} else {
-			r.remarks(p)
+	var pending []phrase
+	for _, p := range r.withoutGlosses(s.pending) {
+		if !p.inner {
+			pending = append(pending, p)
+		} else if r.label(p, code) && !p.Tokens.Fit(grammar.Harmless) {
+			r.moreWork(p)
 		}
 	}
 	s.pending = nil
-}
-
-func (r *reader) label(clauses []prose.Clause, code string) {
-	for i := len(clauses) - 1; i > 0; i-- {
-		if clauses[i].Joint == prose.Then && !words.Routine.Opens(opening(clauses[0])) {
-			r.earlier(clauses[:i])
-			clauses = clauses[i:]
-			break
+	// The last label is joined to the command by a colon, or by standing above it. The others of its sentence share it.
+	joined := len(pending)
+	if joined > 0 && (pending[joined-1].leadsIn || joint == prose.Colon) {
+		joined--
+		for joined > 0 && pending[joined].Joint != prose.Start {
+			joined--
 		}
 	}
-	var verb prose.Tokens
-	for _, c := range clauses {
-		tokens := withoutTopic(opening(c).Without(onceMore), code)
-		if asks(tokens) || c.Joint == prose.Colon {
-			verb = tokens
+	parts := strings.Count(code, "\n") + strings.Count(code, "&&") + strings.Count(code, ";") + 1
+	for i, p := range pending {
+		tokens := echo(opening(p.Clause), code)
+		last := i == len(pending)-1
+		switch {
+		case i > 0 && continuesList(pending[i-1:], code):
+		case i < joined && !p.title && r.isDuty(pending[i:i+1]):
+		case !r.label(p, code):
+		case i >= joined && (last || len(tokens) == 1 || parts >= len(pending)-joined || pending[i+1].Joint == prose.Colon):
+		case i >= joined && continuesList(pending[i:], code):
+		case joint == prose.Then && !p.title:
+			r.moreWork(p)
+		case tokens[0].Echoed, tokens.Fit(grammar.Goal), p.title && !words.Edits.Opens(tokens):
+		case !tokens.Fit(grammar.Harmless), last && joint == prose.And:
+			r.moreWork(p)
 		}
-		r.doubts(r.offered(c.Tokens))
-		if len(tokens) > 0 && !preamble(tokens) {
-			r.doubts(cmp.Or(hedge(tokens), r.misplaced(tokens, code), unwanted(tokens, verb), notACommand(tokens, code)))
-		} else {
-			r.cautions(r.reservation(tokens))
-		}
-		expect := labelExpects(tokens)
-		if expect.Text == "" && claimsMore(tokens) {
-			expect = Expectation{Text: spelt(tokens), Prose: true}
-		}
-		r.early.merge(expect)
-	}
-	if len(clauses) > 0 && !asks(verb) {
-		r.nounLabel(code)
 	}
 }
 
-// offered returns why a label, with its fillers, keeps its command for another time or need.
-func (r *reader) offered(tokens prose.Tokens) string {
+// continuesList reports whether the second phrase is a further noun of the first, as in "Install node, npm and yarn".
+func continuesList(phrases []phrase, code string) bool {
+	if len(phrases) < 2 || len(phrases[0].Tokens) < 2 && phrases[0].Joint != prose.Comma {
+		return false
+	}
+	for _, p := range phrases[1:] {
+		tokens := echo(p.Tokens, code)
+		if p.Joint != prose.Comma && p.Joint != prose.And || !tokens.Fit(grammar.More) || len(tokens) > 1 && tokens.Longest(grammar.Verb) > 0 {
+			return false
+		}
+		if p.Joint == prose.And {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *parser) moreWork(p phrase) {
+	word := p.Tokens[0].Text
+	if tokens := opening(p.Clause); len(tokens) > 0 {
+		word = tokens[0].Text
+	}
+	r.stopAt(p.position, word, fmt.Sprintf("%q asks for more than its commands do", shorten(word)))
+}
+
+// label reports whether a phrase asks for a script, and takes what it claims of the result.
+func (r *parser) label(p phrase, code string) bool {
+	tokens := echo(p.Tokens, code)
+	if p.inner && len(tokens) == 1 && tokens[0].Kind == prose.Code && tokens[0].Echoed {
+		return false // it only points at a piece of the script
+	}
+	if !tokens.Fit(grammar.Label) {
+		r.cannotPlace(p.position, tokens.Unplaced(grammar.Label))
+		return false
+	}
+	tokens = words.Fillers.Trim(tokens)
+	if len(tokens) == 0 {
+		return false
+	}
+	if token, isText := asText(tokens, code); isText {
+		r.stopAt(p.position, token.Text, fmt.Sprintf("after %q, its code may be text and not a command", shorten(token.Text)))
+		return false
+	}
+	r.claims(tokens)
+	return true
+}
+
+var (
+	fileName = regexp.MustCompile(`^[~.$\w-]*(/[\w.-]+)+/?$|^[\w-]*\.[a-z]{1,10}$`)
+	// writesFile matches a script that puts text in a file by itself.
+	writesFile = regexp.MustCompile(`^(sudo )?(cat|echo|printf) .*(>|\| *(sudo )?tee )|^(sudo )?(tee|sed -i)\b`)
+	onFiles    = prose.NewTable("copy, move, list, show, view, inspect, upload, download, stage, commit, find, locate, exist, exists, present, executable, there")
+)
+
+func isPath(text string) bool { return fileName.MatchString(text) }
+
+// asText returns the word by which a label may mean its code as text or as a file, as in "Add this line to `.profile`".
+func asText(label prose.Tokens, code string) (prose.Token, bool) {
+	last := label[len(label)-1]
+	edits := words.Edits.Opens(label) || words.Removals.Opens(label)
 	switch {
-	case len(tokens) > 1 && tokens[0].Key == "next" && words.Times.Opens(tokens[1:]) && (len(tokens) == 2 || !acts(tokens[1:])),
-		len(r.found) > 0 && words.Repairs.Is(tokens):
-		return onlyMentioned
-	case len(tokens) > 1 && tokens[0].Key == "to" && words.Reversals.Is(tokens[1:]):
-		return isConditional
+	case last.Role == prose.ProjectVerb:
+		return last, false
+	case words.Texts.Has(last) && !words.Checks.Opens(label) && !label[0].Echoed:
+		return last, true
+	case words.Traces.Has(last) && len(label) == 2 && (words.Routine.Opens(label) || words.Runs.Opens(label) || label[0].Key == "deploy" || label[0].Key == "install"):
+		return last, true
+	case isPath(code) && (edits || onFiles.In(label)):
+		return label[0], true
+	case !edits || writesFile.MatchString(code):
+		return last, false
 	}
-	return ""
+	at := slices.IndexFunc(label[1:], func(t prose.Token) bool { return !t.Echoed && (words.Holders.Has(t) || isPath(t.Text)) })
+	return label[at+1], at >= 0
 }
 
-// nounLabel doubts "Response: `pong ok`" after a command: a label without a verb may as well name its output.
-func (r *reader) nounLabel(code string) {
-	if len(r.found) > 0 && r.shapeOf(code) != script.Known && !r.ranBefore(code) {
-		r.doubts(unclear(code))
-	}
-}
+var failsNow = prose.NewTable("fails, fail")
 
-// withoutTopic drops the words of "Test the rollback path" that only name what the command is about.
-func withoutTopic(tokens prose.Tokens, code string) prose.Tokens {
-	if !words.Routine.Opens(tokens) && !words.Runs.Opens(tokens) {
-		return tokens
+// claims reads the expectation in "Check that it prints `ok`:" and "Run it to verify that it fails:".
+func (r *parser) claims(label prose.Tokens) {
+	claim := words.Checks.Find(label)
+	if claim == nil || len(r.found) == 0 || claim.Fit(grammar.Restated) && !words.Negations.In(claim) {
+		return
 	}
-	var rest prose.Tokens
-	for i, token := range tokens {
-		if i < 2 || tokens[i-1].Key != "the" || token.Key != "optional" && !strings.Contains(code, strings.TrimSuffix(token.Key, "s")) {
-			rest = append(rest, token)
-		}
-	}
-	return rest
-}
-
-// labelExpects reads the expectation in "This must fail:" and "Check that it prints `ok`:".
-func labelExpects(tokens prose.Tokens) Expectation {
-	asserts := words.Checks.Opens(tokens) || words.Obligations.In(tokens)
-	at := tokens.Index(prose.Code)
+	at := claim.Index(prose.Code)
 	switch {
-	case !asserts || words.Negations.In(tokens):
-	case at > 0 && at == len(tokens)-1 && words.Outputs.Ends(tokens[:at]):
-		return Expectation{Text: "`" + tokens[at].Text + "`", Output: []Pattern{{Text: tokens[at].Text}}}
-	case words.Fails.Ends(tokens) && words.Obligations.In(tokens), failsNow.Ends(tokens):
-		return Expectation{Text: "fails", Fails: true}
+	case failsNow.Ends(claim) && len(claim) > 2 && !words.Negations.In(claim):
+		r.early.merge(Expectation{Text: "fails", Fails: true})
+	case at > 0 && at == len(claim)-1 && words.Outputs.Ends(claim[:at]) && !words.Negations.In(claim):
+		r.early.merge(Expectation{Text: "`" + claim[at].Text + "`", Output: []Pattern{{Text: claim[at].Text}}})
+	case words.Negations.In(claim), slices.ContainsFunc(claim, isNumber):
+		r.found[len(r.found)-1].claim = spelt(claim)
 	}
-	return Expectation{}
 }
 
-// claimsMore reports whether a label such as "Verify that no TODOs remain:" states something that an exit status does not show.
-func claimsMore(tokens prose.Tokens) bool {
-	claim := tokens[words.Checks.Prefix(tokens):]
-	return words.Checks.Opens(tokens) && (words.Negations.In(claim) || len(withoutNumbers(claim)) < len(claim))
+func isNumber(t prose.Token) bool {
+	return t.Kind == prose.Word && strings.Trim(t.Key, "0123456789.+x") == ""
 }
 
 func spelt(tokens prose.Tokens) string {
@@ -144,82 +169,31 @@ func spelt(tokens prose.Tokens) string {
 	return strings.Join(all, " ")
 }
 
-var failsNow = prose.NewTable("it fails, this fails, still fails")
-
-// misplaced returns why a label sends its command somewhere else, if it does.
-func (r *reader) misplaced(tokens prose.Tokens, code string) string {
-	if strings.HasPrefix(code, "sudo ") || strings.HasPrefix(code, "doas ") {
-		tokens = tokens.Without(asRoot)
-	}
-	if strings.Contains(code+"\n", "&\n") {
-		tokens = tokens.Without(inBackground)
-	}
-	restricted := len(tokens) > 1 && tokens[len(tokens)-1].Key == "only" && !asks(tokens) && !partial.In(tokens)
-	if words.Places.Opens(tokens) || words.Elsewhere.In(tokens) || r.namesOthers(tokens) || restricted {
-		return isElsewhere
-	}
-	for i := 1; i < len(tokens); i++ {
-		if words.Runs.Opens(tokens) && words.Places.Is(tokens[i-1:i]) && isPath(tokens[i]) && !strings.Contains(code, tokens[i].Text) {
-			return isElsewhere
+// withoutGlosses accounts for the labels that follow their command, as in "`make` — build the daemon".
+func (r *parser) withoutGlosses(pending []phrase) []phrase {
+	var rest []phrase
+	for i, p := range pending {
+		tokens := echo(opening(p.Clause), p.glosses)
+		named := slices.ContainsFunc(tokens, func(t prose.Token) bool { return t.Echoed })
+		switch {
+		case p.glosses == "", p.leadsIn:
+			rest = append(rest, p)
+		case i > 0 && continuesList(pending[i-1:], p.glosses), r.isDuty(pending[i : i+1]), !r.label(p, p.glosses):
+		case tokens.Fit(grammar.Harmless) && !tokens.Has(prose.Code), tokens[0].Echoed:
+		case p.inner, p.Joint != prose.Colon, !named && !words.Actions.Opens(tokens):
+			r.moreWork(p)
 		}
 	}
-	return ""
+	return rest
 }
 
-var (
-	// partial tells "Unit tests only:", which says how much, from "CI only:", which says where.
-	partial      = prose.NewTable("test, tests, doctests, lib, library, crate, build, check, lint, docs, debug, release")
-	asRoot       = prose.NewTable("as root")
-	inBackground = prose.NewTable("in the background")
-)
-
-// unwanted returns why a label does not ask for its command. verb is the clause that governs it.
-func unwanted(tokens, verb prose.Tokens) string {
-	switch {
-	case words.Checks.Opens(verb):
-		if words.Negations.In(tokens) && usage.In(tokens) {
-			return onlyMentioned
-		}
-	case words.Withdrawals.In(tokens), words.Negations.In(tokens.Without(no)):
-		return onlyMentioned
-	case tokens[0].Key == "for" && len(tokens) > 1 && !words.Statements.Opens(tokens[1:]), tokens[0].Key == "to":
-		return isConditional
-	case !asks(verb) && (speakers.Opens(tokens) || words.Narration.In(tokens) || words.Negations.In(tokens) || words.Statements.Opens(tokens) && len(tokens) > 5):
-		return onlyMentioned
+// settle keeps the clauses that no command came to follow.
+func (r *parser) settle(s *scope) {
+	rest := r.withoutGlosses(s.pending)
+	s.pending = nil
+	if s.parent != nil && len(s.parent.pending) > 0 {
+		s.parent.pending = append(s.parent.pending, rest...)
+		return
 	}
-	return ""
+	r.requests = append(r.requests, rest...)
 }
-
-var (
-	no       = prose.NewTable("no")
-	speakers = prose.NewTable("i, we")
-	usage    = prose.NewTable("run, runs, execute, executes, use, uses, call, calls, invoke, invokes")
-	// mechanical are the judgements that a command with one of these words makes by itself.
-	mechanical = map[string]string{"fix": "fmt fix format", "wait": "sleep wait", "compare": "diff cmp"}
-	fileName   = regexp.MustCompile(`^[~.$\w-]*(/[\w.-]+)+/?$|^[\w-]*\.[a-z]{1,10}$`)
-)
-
-func isPath(token prose.Token) bool { return fileName.MatchString(token.Text) }
-
-// notACommand returns why the code after a label is something to read or write, if it is.
-func notACommand(tokens prose.Tokens, code string) string {
-	const isData = "its code is not a command to run"
-	path := !strings.ContainsAny(code, " \n")
-	says := func(word string) bool { return strings.Contains(code, word) }
-	elsewhere := func(token prose.Token) bool { return isPath(token) && !strings.Contains(code, token.Text) }
-	switch {
-	case words.Judgements.Opens(tokens) && !slices.ContainsFunc(strings.Fields(mechanical[tokens[0].Key]), says):
-		return hasMoreWork
-	case words.Edits.Opens(tokens) && (path || words.Content.In(tokens) && tokens[0].Key != "set" && !says(">") || slices.ContainsFunc(tokens, elsewhere)):
-		return isData
-	case len(tokens) > 1 && (words.Edits.Opens(tokens) && tokens[1].Key == "from" && tokens[0].Key != "update" || tokens[0].Key == "line"):
-		return isData
-	case len(tokens) == 1 && isPath(tokens[0]), path && words.Existence.In(tokens):
-		return isData
-	case words.DataNouns.Ends(tokens) && !words.Obligations.In(tokens) && (!acts(tokens) || words.DataNouns.Is(tokens) || withMessage.In(tokens)):
-		return isData
-	}
-	return ""
-}
-
-var withMessage = prose.NewTable("message, title, subject")

@@ -43,13 +43,13 @@ func TestHostileSizes(t *testing.T) {
 		"asides":        "1. `a b`\n" + fill("\n   "+strings.Repeat("(a ", 450)+"\n"),
 		"expectations":  "1. `a b`\n" + fill("\n   `a b`"+strings.Repeat(", it", 450)+"\n"),
 		"remarks":       fill("Note: a.\n\n# b\n\n"),
-		"subshells":     fenced(fill("( ")),
-		"substitutions": fenced(fill("$(")),
-		"chain":         fenced(fill("a b c d && ") + "cargo clean"),
-		"wrappers":      fenced(fill("sudo ")),
-		"evals":         fenced(fill("eval ")),
-		"transcript":    fenced("$ cat <<E\n" + fill("a\n")),
-		"functions":     fenced("f() { cargo clean; }\n" + fill("f() { f; f; }\n")),
+		"subshells":     shFence(fill("( ")),
+		"substitutions": shFence(fill("$(")),
+		"chain":         shFence(fill("a b c d && ") + "cargo clean"),
+		"wrappers":      shFence(fill("sudo ")),
+		"evals":         shFence(fill("eval ")),
+		"transcript":    shFence("$ cat <<E\n" + fill("a\n")),
+		"functions":     shFence("f() { cargo clean; }\n" + fill("f() { f; f; }\n")),
 	} {
 		start := time.Now()
 		Read(text, setting())

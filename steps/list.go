@@ -2,6 +2,7 @@ package steps
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,13 +11,7 @@ import (
 	"agent-runner/steps/internal/words"
 )
 
-// verdict is a kind of step, and the reason for it. The zero value decides nothing.
-type verdict struct {
-	kind   Kind
-	reason string
-}
-
-var maybeSetAside = verdict{Manual, "it may belong to what the text above sets aside"}
+var maybeSetAside = verdict{kind: Manual, reason: "it may belong to what the text above sets aside"}
 
 // section is a heading, and what it makes of the steps below it.
 type section struct {
@@ -28,8 +23,6 @@ type section struct {
 type frame struct {
 	sections []section
 	intro    verdict
-	// notes is set for a list of notes below the steps.
-	notes bool
 	// first is the first item that the introduction governs.
 	first *outline.Item
 }
@@ -51,106 +44,127 @@ func (p *planner) list(items []*outline.Item) {
 		}
 		if item.Level > 0 {
 			f.sections = slices.DeleteFunc(f.sections, func(s section) bool { return s.level >= item.Level })
-			f.intro, f.notes, f.first = verdict{}, p.opensNotes(item.Blocks), nil
+			f.intro, f.first = verdict{}, nil
 		}
+		p.plan.Renumbered = p.plan.Renumbered || item.Gathered
 		switch {
-		case item.Listed && len(item.Blocks) == 0:
+		case len(item.Blocks) == 0:
 		case item.Listed || len(items) == 1:
 			p.listed(item, &f)
 		default:
 			next := i + 1
 			p.free(item, &f, next < len(items) && (items[next].Listed || items[next].Level > item.Level))
 		}
-		if item.Level > 0 && !item.Listed {
-			f.sections = append(f.sections, section{item.Level, p.introduces(item.Blocks[:min(1, len(item.Blocks))])})
+		if item.Level > 0 && !item.Listed && len(item.Blocks) > 0 {
+			f.sections = append(f.sections, section{item.Level, p.introduces(item.Blocks[:1])})
 		}
 	}
 }
 
 func (p *planner) listed(item *outline.Item, f *frame) {
-	if f.first = cmp.Or(f.first, item); f.intro.kind == Skipped && f.first.Ordered != item.Ordered {
+	f.first = cmp.Or(f.first, item)
+	if f.intro.kind == Skipped && f.first.Ordered != item.Ordered {
 		f.intro = maybeSetAside
 	}
-	r, around := p.read(item), f.verdict()
-	if f.notes && around.kind == Manual && !slices.ContainsFunc(r.said, requests) {
-		around = verdict{Skipped, "it is a note"}
-	}
-	p.add(item, r, around)
+	p.add(item, p.parse(item), f.verdict())
 }
-
-func requests(c prose.Clause) bool { return asks(opening(c)) || words.Obligations.In(c.Tokens) }
 
 // free reads text outside the list, which may be a step, an introduction, both, or a mere remark.
 func (p *planner) free(item *outline.Item, f *frame, beforeList bool) {
-	if len(item.Blocks) == 0 || item.Level > 0 && len(item.Blocks) == 1 && beforeList {
+	if item.Level > 0 && len(item.Blocks) == 1 && beforeList {
 		return
 	}
-	r := p.read(item)
-	last := item.Blocks[len(item.Blocks)-1:]
-	tokens, _ := prose.Scan(last[0].Text)
-	leadsIn := beforeList && last[0].Kind == outline.Paragraph && leadsOn(last[0].Text, tokens)
-	reserved := r.reserved() && len(r.found) == 0
-	if reserved && !leadsIn && words.Backward.In(tokens) {
-		p.holdAll()
-	}
-	around := f.verdict()
-	if f.intro.kind == Skipped && around == f.intro {
-		around = maybeSetAside
-	}
-	if f.first != nil && f.intro.kind == Skipped { // text after the list may end what its introduction said
+	if f.intro.kind == Skipped { // this text may end what the last introduction said
 		f.intro = maybeSetAside
 	}
 	f.first = nil
-	_, duty := p.duties(r.said)
-	if len(r.found) > 0 || !leadsIn && (duty || r.doubt != "" && (!reserved || !beforeList)) {
-		p.add(item, r, around)
-	}
+	r := p.parse(item)
+	last := item.Blocks[len(item.Blocks)-1:]
+	tokens, _ := p.scan(last[0].Text)
+	leadsIn := beforeList && last[0].Kind == outline.Paragraph && leadsOn(last[0].Text, tokens)
+	hasCode := len(r.found) > 0 || slices.ContainsFunc(item.Blocks, func(b outline.Block) bool { return b.Kind != outline.Paragraph && b.Kind != outline.Quote })
+	// The first release numbered other free text by what it made of the words.
+	p.plan.Renumbered = p.plan.Renumbered || !leadsIn || hasCode || slices.ContainsFunc(item.Blocks, mayHoldCommand)
+
+	var intro verdict
 	switch {
-	case leadsIn && tokens.Only(words.Fillers, connectives):
-		f.intro = around
+	case leadsIn && hasCode:
+		p.add(item, r, f.verdict())
+		intro = p.introduces(last)
 	case leadsIn:
-		f.intro, f.notes = p.introduces(last), p.opensNotes(last)
-	case r.foreign != "" && len(r.found) == 0 && !tokens.Has(prose.Code):
-		f.intro = verdict{Skipped, r.foreign}
-	case reserved && beforeList:
-		f.intro = verdict{Manual, "the text above the list holds it back"}
+		intro = p.introduces(item.Blocks)
+	case !hasCode && r.stuck == nil && len(r.requests) == 0 && (r.aside == "" || tokens.Has(prose.Code) || !beforeList) && !r.person && r.calledOff == "":
+		return // a remark
+	case !hasCode && beforeList && !r.isDuty(r.requests) && p.introduces(item.Blocks).kind != "":
+		intro = p.introduces(item.Blocks)
+	default:
+		p.add(item, r, f.verdict())
+		return
+	}
+	// Only a tag or a label ends what was set aside. Nothing but a heading ends what was not understood.
+	if f.intro.kind == "" || f.intro == maybeSetAside && !tokens.Only(words.Fillers, connectives) {
+		f.intro = intro
 	}
 }
 
-func (p *planner) opensNotes(blocks []outline.Block) bool {
-	if len(blocks) == 0 || len(p.drafts) == 0 {
-		return false
-	}
-	tokens, _ := prose.Scan(blocks[0].Text)
-	return words.Notes.Is(tokens.Without(punctuation))
-}
+func mayHoldCommand(b outline.Block) bool { return strings.Contains(markBare(b.Text), "`") }
 
 var connectives = prose.NewTable("then, and, :")
 
 func leadsOn(text string, tokens prose.Tokens) bool {
 	bold := strings.HasPrefix(text, "**") && strings.HasSuffix(text, "**")
-	return bold || strings.HasSuffix(strings.TrimRight(text, "*_"), ":") || words.Forward.In(tokens) && words.Runs.In(tokens)
+	return bold || strings.HasSuffix(strings.TrimRight(text, "*_"), ":") || words.Forward.In(tokens) && runs.In(tokens)
 }
 
-// introduces says what an introduction makes of the steps after it: what it would make of a fence.
+var runs = prose.NewTable("run, execute, do")
+
+// introduces says what a heading or an introduction makes of the steps after it: what it would make of a fence.
 func (p *planner) introduces(blocks []outline.Block) verdict {
-	if len(blocks) == 0 {
-		return verdict{}
+	blocks = slices.Clone(blocks)
+	last := &blocks[len(blocks)-1]
+	last.Text = strings.TrimRight(last.Text, ".:*_") + ":"
+	r := p.parse(&outline.Item{Level: 1, Blocks: append(blocks, outline.Block{Kind: outline.Fence, Language: "sh", Text: "true"})})
+	v := r.verdict()
+	if v.kind == Run {
+		if expect := r.found[len(r.found)-1].expect; !expect.Fails && !expect.Silent && len(expect.Output) == 0 {
+			return verdict{}
+		}
+		v = verdict{kind: Manual, reason: "something is expected of several steps at once"}
 	}
-	intro := blocks[0]
-	intro.Text = strings.TrimRight(intro.Text, ".:*_") + ":"
-	r := p.read(&outline.Item{Blocks: []outline.Block{intro, {Kind: outline.Fence, Language: "sh", Text: "true ;"}}})
-	if v := r.verdict(); v.kind != Run {
-		return verdict{v.kind, "by the text above it, " + v.reason}
+	if v.kind != Skipped {
+		v.kind = Manual
 	}
-	return verdict{}
+	v.reason = "by the text above it, " + v.reason
+	return v
 }
 
-// holdAll hands the steps so far to an agent, because text below them has reservations about some.
-func (p *planner) holdAll() {
+// retract hands the steps so far to an agent, if a step that was not understood may take some of them back.
+func (p *planner) retract(item *outline.Item) {
+	if len(item.Blocks) == 0 {
+		return
+	}
+	tokens, _ := p.scan(item.Blocks[0].Text)
+	doubt := words.Retractions.Find(tokens)
+	if doubt == nil || !pointsBack(tokens, item.Listed) {
+		return
+	}
 	for _, d := range p.drafts {
-		if d.Kind == Run {
-			d.Kind, d.Reason = Manual, "later text holds it back"
+		if d.Kind == Run && !p.insists(d) {
+			d.Kind, d.Word, d.Person = Manual, doubt[0].Text, words.Approvals.In(tokens)
+			d.Reason = fmt.Sprintf("later text may hold it back, with %q", doubt[0].Text)
 		}
 	}
 }
+
+var stepWord = prose.NewTable("step, steps")
+
+// pointsBack reports whether words speak of earlier steps. Within the list, they must do so by number or as "above".
+func pointsBack(tokens prose.Tokens, listed bool) bool {
+	if !listed {
+		return words.Backward.In(tokens)
+	}
+	named := stepWord.Find(tokens)
+	return len(named) > 1 && strings.ContainsAny(named[1].Key, "0123456789") || aboveSteps.In(tokens)
+}
+
+var aboveSteps = prose.NewTable("the above, step above, steps above, previous step, previous steps")

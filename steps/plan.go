@@ -48,6 +48,8 @@ type Plan struct {
 	Warnings []Problem
 	// Renumbered is set if the first release may have given these steps other numbers.
 	Renumbered bool
+
+	source *source
 }
 
 // Problem is something wrong with the steps.

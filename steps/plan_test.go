@@ -20,12 +20,12 @@ func isoSetting(os platform.OS) Setting {
 	return s
 }
 
-func fenced(script string) string { return "```sh\n" + script + "\n```" }
+func shFence(script string) string { return fenced("sh", script) }
 
 // only returns the one command of a script in a fence.
 func only(t *testing.T, script string, s Setting) Command {
 	t.Helper()
-	plan := Read(fenced(script), s)
+	plan := Read(shFence(script), s)
 	if len(plan.Steps) != 1 || len(plan.Steps[0].Commands) != 1 {
 		t.Fatalf("%q: want one command, got %+v", script, plan)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"agent-runner/platform"
 	"agent-runner/steps/internal/outline"
+	"agent-runner/steps/internal/prose"
 	"agent-runner/steps/internal/script"
 )
 
@@ -19,7 +20,10 @@ const (
 var noSteps = regexp.MustCompile(`(?i)^[-\s*_(—–]*(none|n/a|nothing|no steps)?[\s*_).]*$`)
 
 // Read turns the Markdown of a Steps field, dedented and with LF line ends, into a plan.
-func Read(text string, s Setting) Plan {
+func Read(text string, s Setting) Plan { return read(text, s, nil) }
+
+// read is Read, with the steps whose offered commands have been asked for.
+func read(text string, s Setting, insisted []int) Plan {
 	if len(text) > maxBytes || strings.Count(text, "\n") > maxLines {
 		return tooLarge(fmt.Sprintf("the steps are longer than the limit of %d MiB or %d lines", maxBytes>>20, maxLines))
 	}
@@ -30,6 +34,7 @@ func Read(text string, s Setting) Plan {
 		s.Commands = platform.DefaultCommands()
 	}
 	p := newPlanner(s)
+	p.source = source{text, s, insisted}
 	p.list(outline.Parse(text))
 	if len(p.drafts) > MaxSteps {
 		return tooLarge(fmt.Sprintf("there are more steps than the limit of %d", MaxSteps))
@@ -44,11 +49,14 @@ func tooLarge(reason string) Plan {
 // planner holds what one step's reading depends on besides its own text.
 type planner struct {
 	Setting
+	source source
 	plan   Plan
 	drafts []*draft
 	// functions are those that earlier steps define, with what calling them does to the release binaries.
 	functions map[string][]effect
 	preflight preflight
+	// verbs are the Setting's Words.
+	verbs []prose.Tokens
 	// session names the command that has opened a shell elsewhere, until a step leaves it.
 	session string
 	// dir is where the steps that run have left the shell.
@@ -58,7 +66,7 @@ type planner struct {
 }
 
 func newPlanner(s Setting) *planner {
-	return &planner{Setting: s, functions: map[string][]effect{}, preflight: preflightOf(s.ISO)}
+	return &planner{Setting: s, functions: map[string][]effect{}, preflight: preflightOf(s.ISO), verbs: scanVerbs(s.Words)}
 }
 
 // draft is a step, with what the checks of the whole plan need to know about it.
@@ -66,14 +74,20 @@ type draft struct {
 	Step
 	effects []effect
 	reports facts
+	// runnable is set if it has commands, and nothing but its wording keeps them from running.
+	runnable bool
 }
 
 func (p *planner) finish() Plan {
 	p.checkOrder()
 	held := p.heldFacts()
 	for _, d := range p.drafts {
-		if missing := d.reports.beyond(held); missing != "" && (d.Kind == Covered || d.Kind == Run) {
+		if missing := d.reports.beyond(held); missing != "" && (d.Kind == Covered || d.Kind == Run) && !p.insists(d) {
 			d.Kind, d.Reason = Manual, "it asks for "+missing+", which no step produces"
+		}
+		if d.Kind == Manual && d.runnable {
+			d.Offered, d.Rewrite = d.Commands, p.rewrite(d.Commands)
+			p.plan.source = &p.source
 		}
 		p.plan.Steps = append(p.plan.Steps, d.Step)
 	}

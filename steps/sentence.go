@@ -1,10 +1,25 @@
 package steps
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
+	"agent-runner/steps/internal/grammar"
 	"agent-runner/steps/internal/prose"
 	"agent-runner/steps/internal/words"
+)
+
+// role is what a clause turned out to be.
+type role int
+
+const (
+	noRole role = iota
+	commandRole
+	remarkRole
+	descriptionRole
+	forbiddenRole
+	labelRole
 )
 
 // walk is the state of reading one sentence.
@@ -13,117 +28,133 @@ type walk struct {
 	prose.Sentence
 	// before is the lead that the previous sentence left.
 	before lead
-	// loose is the prose since the sentence's start, or since its last command.
-	loose passage
-	// bracketed is set for a sentence in brackets.
-	bracketed bool
-	// strict is set after "check that", whose expectation must be one that a program can check.
-	strict bool
+	// last is the role of the clause before this one.
+	last role
+	// inner is set in brackets, a quote or a comment, where no command can stand.
+	inner, comment bool
+	// noted is set after "Note:", which only a remark may follow.
+	noted bool
 }
 
-func (r *reader) sentence(sentence prose.Sentence, s *scope) {
-	w := &walk{scope: s, Sentence: sentence, before: s.lead}
-	w.loose = passage{first: s.sentences == 0, title: s.heading || r.emphasised(sentence), leadsIn: sentence.LeadsIn}
-	s.lead = leadsToCommand
-	if w.before == leadsToEither {
-		s.lead = w.before
+// A form takes some clauses from the start, and returns how many.
+type form func(*walk, []prose.Clause) int
+
+func (r *parser) sentence(w *walk) {
+	w.before, w.lead = w.lead, leadsToCommand
+	if !r.untag(w) {
+		return
 	}
-	r.clauses(w)
-	if len(w.loose.clauses) > 0 {
-		s.pending = append(s.pending, w.loose)
-	}
-}
-
-func (r *reader) emphasised(sentence prose.Sentence) bool {
-	tokens := sentence.Clauses[0].Tokens
-	return len(tokens) > 0 && tokens[0].Start > 0 && r.text[tokens[0].Start-1] == '*'
-}
-
-// clauses gives each run of clauses to the first rule that takes it.
-func (r *reader) clauses(w *walk) {
+	forms := []form{r.expectation, r.remedy, r.prohibition, r.dismissal, r.action, r.remark, r.request}
+	w.Clauses = slices.Clone(w.Clauses)
 	for rest := w.Clauses; len(rest) > 0; {
-		n := 0
-		for _, rule := range []func(*walk, []prose.Clause) int{r.expectation, r.remedy, r.dismissal, r.prohibition, r.mention, r.command, r.prose} {
-			if n = rule(w, rest); n > 0 {
+		r.position++
+		for _, take := range forms {
+			if n := take(w, rest); n != 0 {
+				rest = rest[max(n, 0):]
 				break
 			}
 		}
-		rest = rest[n:]
+	}
+	if w.LeadsIn && !w.inner {
+		w.leadOn()
 	}
 }
 
-// prose keeps a clause until it is known whether a command follows.
-func (r *reader) prose(w *walk, clauses []prose.Clause) int {
-	c := clauses[0]
-	r.said = append(r.said, c)
-	w.loose.clauses = append(w.loose.clauses, c)
-	if len(c.Tokens) == 0 && len(c.Asides) > 0 && !w.loose.trailing && !familiar(c.Asides[0]) {
-		r.cautions("it has a tag that names nobody in the roster")
-	}
-	if !r.bracketedCommand(w, c) {
-		r.asides(w, c)
-	}
-	return 1
-}
-
-// familiar reports whether brackets before a step hold something other than an unknown tag.
-func familiar(aside prose.Sentence) bool {
-	tokens := prose.Join(aside.Clauses)
-	return tokens.Only(words.Here, words.Fillers, words.Routine) || isDismissal(tokens) || hedge(tokens) != "" || opensExpectation(tokens) ||
-		len(tokens) > 0 && tokens[0].Key != "" && (tokens[0].Key[0] == '~' || tokens[0].Key[0] >= '0' && tokens[0].Key[0] <= '9')
-}
-
-// asides reads what stands in brackets. It can hold a command back, but never leads to one.
-func (r *reader) asides(w *walk, clauses ...prose.Clause) {
-	for _, c := range clauses {
-		for _, aside := range c.Asides {
-			inner := &walk{scope: &scope{parent: w.scope}, Sentence: aside, bracketed: true, loose: passage{trailing: true, bracketed: true}}
-			r.clauses(inner)
-			r.remarks(inner.loose)
+// leadOn marks the label that the sentence has come to as one that a colon joins to a command.
+func (w *walk) leadOn() {
+	for i := len(w.pending) - 1; i >= 0 && w.last == labelRole; i-- {
+		w.pending[i].leadsIn = true
+		if !w.pending[i].inner {
+			return
 		}
 	}
 }
 
-// opening returns a clause's tokens without the fillers that it starts with.
-func opening(c prose.Clause) prose.Tokens {
-	if words.Prohibitions.Prefix(c.Tokens) > words.Fillers.Prefix(c.Tokens) {
-		return c.Tokens
+// rewritten is what a form returns when it has taken the start of a clause, and left the rest in its place.
+const rewritten = -1
+
+// inner reads a sentence that is only about the command beside it.
+func (r *parser) inner(sentence prose.Sentence, s *scope, gloss bool) {
+	w := &walk{scope: &scope{parent: s, expecting: s.expecting}, Sentence: sentence, inner: true}
+	if gloss {
+		w.last = commandRole
 	}
-	return words.Fillers.Trim(c.Tokens)
-}
-
-// acts reports whether tokens open with something that a command can do.
-func acts(tokens prose.Tokens) bool {
-	return slices.ContainsFunc([]prose.Table{words.Runs, words.Routine, words.Checks, words.Actions, words.Edits},
-		func(verbs prose.Table) bool { return verbs.Opens(tokens) }) && !words.Prohibitions.Opens(tokens)
-}
-
-// asks reports whether tokens open with a request of any kind.
-func asks(tokens prose.Tokens) bool {
-	return acts(tokens) || words.Judgements.Opens(tokens) || words.Reports.Opens(tokens)
-}
-
-// hedge returns the reason why tokens make a step wait, if they do.
-func hedge(tokens prose.Tokens) string {
-	if sequential(tokens) {
-		return ""
+	r.sentence(w)
+	for _, p := range w.pending {
+		p.inner = true
+		s.pending = append(s.pending, p)
 	}
-	tokens = tokens[words.Checks.Prefix(tokens):].Without(onceMore)
+}
+
+func (r *parser) asides(w *walk, clauses ...prose.Clause) {
+	for _, c := range clauses {
+		for _, aside := range c.Asides {
+			r.worded = true
+			r.inner(aside, w.scope, w.last == commandRole)
+		}
+	}
+}
+
+// remark takes a clause that only explains.
+func (r *parser) remark(w *walk, clauses []prose.Clause) int {
+	c := clauses[0]
+	tokens := c.Tokens[grammar.Note.Prefix(c.Tokens):]
+	leadsOn := len(clauses) == 1 && w.LeadsIn || len(clauses) > 1 && clauses[1].Joint == prose.Colon
+	listed := (c.Joint == prose.And || c.Joint == prose.Comma) && w.last == descriptionRole
+	if len(r.found) > 0 {
+		tokens = echo(tokens, r.found[len(r.found)-1].script)
+	}
 	switch {
-	case words.Approvals.In(tokens), slices.ContainsFunc(tokens, func(t prose.Token) bool { return t.Kind == prose.Word && t.Key[0] == '@' }):
-		return needsPerson
-	case words.Conditions.In(tokens), words.Sequences.Opens(tokens):
-		return isConditional
+	case c.Joint == prose.Tail:
+		return 0
+	case tokens.Fit(grammar.Aside), tokens.Fit(grammar.Sequel) && len(r.drafts)+len(r.found) > 0:
+		w.last = cmp.Or(w.last, remarkRole)
+	case leadsOn:
+		return 0
+	case tokens.Fit(grammar.Description), w.last == commandRole && tokens.Fit(grammar.Purpose):
+		w.last = descriptionRole
+	case listed && (anyCode.Is(tokens) || tokens.Fit(grammar.More) && tokens.Longest(grammar.Verb) == 0):
+	default:
+		return 0
 	}
-	return ""
+	if len(tokens) < len(c.Tokens) {
+		w.noted, r.aside = true, cmp.Or(r.aside, "it only informs")
+	}
+	r.worded = true
+	r.asides(w, c)
+	return 1
 }
 
-// sequential reports whether tokens are a condition that the order of the steps meets, such as "after the build".
-func sequential(tokens prose.Tokens) bool {
-	if len(tokens) > 0 && tokens[0].Key == "only" {
-		tokens = tokens[1:]
+// request keeps a clause until it is known whether a command follows.
+func (r *parser) request(w *walk, clauses []prose.Clause) int {
+	c := clauses[0]
+	if c.Joint == prose.Tail || w.noted {
+		r.cannotPlace(r.position, c.Tokens.Unplaced(grammar.Tail))
 	}
-	return words.Sequences.Opens(tokens) && len(tokens) > 1 && withoutNumbers(tokens[1:]).Only(words.Progress)
+	if r.bracketedCommand(w, c) {
+		return 1
+	}
+	p := phrase{Clause: c, position: r.position, title: w.sentences == 0 && (w.heading || r.alone(w.Sentence))}
+	switch {
+	case w.last == commandRole && (c.Joint == prose.Colon || c.Joint == prose.Aside) && !words.Fillers.Opens(c.Tokens):
+		p.glosses = r.found[len(r.found)-1].script
+	case w.last == labelRole && c.Joint != prose.Colon:
+		p.glosses = w.pending[len(w.pending)-1].glosses
+	}
+	r.worded = r.worded || len(w.Clauses) > 1 || !w.LeadsIn || r.text != "Run:"
+	w.last = labelRole
+	r.offer(w, c.Tokens)
+	w.pending = append(w.pending, p)
+	r.asides(w, c)
+	return 1
 }
 
-var onceMore = prose.NewTable("once more, once again, at once, pass or fail, passed or failed, when done, once done, when finished, after that, after this")
+// alone reports whether a sentence stands as a title: in bold, or on a line of its own with no full stop.
+func (r *parser) alone(sentence prose.Sentence) bool {
+	tokens := prose.Join(sentence.Clauses)
+	if len(tokens) == 0 {
+		return false
+	}
+	after, _, _ := strings.Cut(r.text[tokens[len(tokens)-1].End:], "\n")
+	return strings.HasSuffix(r.text[:tokens[0].Start], "**") || strings.TrimSpace(after) == ""
+}

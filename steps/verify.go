@@ -6,19 +6,20 @@ import (
 	"strconv"
 	"strings"
 
+	"agent-runner/steps/internal/grammar"
 	"agent-runner/steps/internal/prose"
 	"agent-runner/steps/internal/words"
 )
 
 // verifies recognises "Verify 4 binaries (daemon, colibri, smoke-agent, tui)".
-func verifies(said []prose.Clause, d *draft) verdict {
-	if len(said) == 0 || !words.Checks.Opens(opening(said[0])) {
-		return verdict{}
+func verifies(said []phrase) (names []string, count int, ok bool) {
+	if len(said) == 0 || !words.Checks.Opens(opening(said[0].Clause)) {
+		return nil, 0, false
 	}
-	var names []string
-	count, subject, loose := 0, false, 0
-	for _, c := range said {
-		tokens := opening(c)
+	subject, single, loose := false, false, 0
+	for _, p := range said {
+		tokens := opening(p.Clause)
+		single = single || singular.In(tokens)
 		subject = subject || words.Binaries.In(tokens)
 		for _, token := range tokens.Without(words.Checks, words.Binaries, words.Presence) {
 			n, err := strconv.Atoi(token.Key)
@@ -28,7 +29,7 @@ func verifies(said []prose.Clause, d *draft) verdict {
 			case strings.HasSuffix(strings.TrimSuffix(token.Text, "/"), "target/release"):
 				subject = true
 			case !binaryName(token) || token.Kind == prose.Word && (len(tokens.Without(words.Checks, words.Binaries, words.Presence)) > 1 || predicate(before)):
-				return verdict{}
+				return nil, 0, false
 			default:
 				subject = subject || strings.Contains(token.Text, "target/release/")
 				names = append(names, path.Base(token.Text))
@@ -39,11 +40,8 @@ func verifies(said []prose.Clause, d *draft) verdict {
 		}
 	}
 	// A lone word before "binaries" is more likely an adjective than a name.
-	if !subject || len(names) == 1 && loose == 1 && !singular.In(prose.Join(said)) {
-		return verdict{}
-	}
-	d.Binaries, d.Count = names, count
-	return verdict{kind: Verify}
+	adjective := len(names) == 1 && loose == 1 && !single
+	return names, count, subject && !adjective
 }
 
 var (
@@ -57,8 +55,7 @@ func predicate(before prose.Tokens) bool { return words.Binaries.In(before) || c
 func binaryName(token prose.Token) bool {
 	name := strings.TrimPrefix(strings.TrimPrefix(token.Text, "./"), "target/release/")
 	word := prose.Tokens{token}
-	return name != "" && !strings.ContainsAny(name, " /.*<>{}$") && name[0] != '-' && hedge(word) == "" &&
-		!qualities.Is(word) && !words.Negations.Is(word)
+	return name != "" && !strings.ContainsAny(name, " /.*<>{}$") && name[0] != '-' && word.Fit(grammar.Nouns) && !qualities.Is(word)
 }
 
 var qualities = prose.NewTable("run, runs, work, works, start, stripped, signed, static, linked, size, sizes, fresh, small, non-empty, manually")

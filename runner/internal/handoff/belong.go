@@ -12,6 +12,7 @@ var (
 	numberedStep = regexp.MustCompile(`(?i)^\W*step ?\d`)
 	stepSequel   = regexp.MustCompile(`(?i)^\W*(expect|should|step ?\d|then\b|next,|finally\b|→|->|\|)`)
 	laterInAList = regexp.MustCompile(`^\s*([2-9]|[1-9]\d{1,2})[.)]\s`)
+	planTitle    = regexp.MustCompile(`^\s*[-*+] \[[ xX]\] \*\*[^*]+\*\*:?\s*$`)
 	endsInColon  = regexp.MustCompile(`:\W{0,2}\s*$`)
 
 	// flatFields never nest labels, so one that is indented under them is a field all the same.
@@ -44,6 +45,9 @@ func (s *section) take(b block) {
 		s.current().loose = true
 	} else if !owned {
 		s.passOver(b)
+	}
+	if owned && s.inSteps() && planTitle.MatchString(s.doc.line(b.last)) {
+		s.current().planned = true
 	}
 }
 
@@ -128,6 +132,8 @@ func (s *section) continues(b block) bool {
 	case b.kind == ruleBlock:
 		return false
 	case s.underStepsHeading(), f.Name == Context && f.level > 0 && !labelled, f.Name == Steps && b.kind != codeBlock && b.kind != otherBlock && s.isSequel(text):
+		return true
+	case f.planned && !s.apart && !labelled && b.kind != otherBlock && b.kind != headingBlock:
 		return true
 	case b.kind == bulletBlock:
 		return (f.loose || introduced) && (!labelled || strings.TrimSpace(f.label.marker) == "" && f.level == 0 && !s.apart)

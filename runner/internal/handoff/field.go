@@ -49,6 +49,7 @@ type Field struct {
 	loose       bool // the value stands in blocks of its own, after the label's
 	listed      bool // some of those are lists or code
 	divided     bool // some of those are subheadings
+	planned     bool // it holds a "- [ ] **Step 1: …**", whose body follows unindented
 }
 
 func (name FieldName) recordsOutcome() bool {

@@ -29,8 +29,7 @@ func essence(plan steps.Plan) steps.Plan {
 	for i := range plan.Refusals {
 		plan.Refusals[i].Line = 0
 	}
-	plan.Warnings = nil
-	return plan
+	return steps.Plan{Steps: plan.Steps, Refusals: plan.Refusals}
 }
 
 func stepCases(t testing.TB) []string {
@@ -70,6 +69,7 @@ func TestStepCasesSurviveTheParser(t *testing.T) {
 func TestWhatBelongsToSteps(t *testing.T) {
 	const two = "make a | make b"
 	for text, want := range map[string]string{
+		"- **Steps**:\n- [ ] **Step 1: Build**\n\n```sh\nmake a\n```\n\n- [ ] **Step 2: Test**\n\nRun: `make b`\n": two,
 		"- **Steps**: `make a`\n":                                                        "make a",
 		"- **Steps**: 1. `make a`\n  2. `make b`\n":                                      two,
 		"- **Steps** (in order):\n  1. `make a`\n  2. `make b`\n":                        two,

@@ -13,9 +13,9 @@ import (
 // piece is a block, with what decides the item that it belongs to.
 type piece struct {
 	Block
-	source                          string
-	column, end, level              int
-	listed, ordered, titled, ticked bool
+	source                               string
+	column, end, level                   int
+	listed, ordered, titled, box, ticked bool
 	// lazy is set for text that runs on from the piece before it.
 	lazy bool
 }

@@ -3,6 +3,7 @@ package outline
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -42,6 +43,10 @@ type Item struct {
 	Ticked bool
 	// Ordered is set for an item of a numbered list.
 	Ordered bool
+	// Box is set for an item with a checkbox, ticked or not.
+	Box bool
+	// Gathered is set for a bold list item that has taken in the unindented text below it, as plans are written.
+	Gathered bool
 
 	column, end int
 	// titled is set for a heading or "Step 1:", which own the unindented text below them.
@@ -103,7 +108,7 @@ func (g *grouper) add(p piece) {
 
 func (g *grouper) start(p piece) {
 	item := &Item{
-		Line: p.Line, Text: p.source, Listed: p.listed, Level: p.level, Ticked: p.ticked,
+		Line: p.Line, Text: p.source, Listed: p.listed, Level: p.level, Ticked: p.ticked, Box: p.box,
 		column: p.column, Ordered: p.ordered, titled: p.titled || p.level > 0,
 	}
 	if len(g.open) == 0 {
@@ -130,6 +135,8 @@ func (it *Item) adopts(p piece) bool {
 		return !p.ordered && sequel.MatchString(p.Text)
 	case p.column >= it.column+2:
 		return true
+	case it.Gathered:
+		return it.Box && !p.box && !boldTitle.MatchString(p.source)
 	}
 	leadsIn := len(it.Blocks) > 0 && strings.HasSuffix(strings.TrimRight(it.Blocks[0].Text, "*_"), ":")
 	return it.Ordered && !p.ordered && p.column >= it.column && (leadsIn || p.column > it.column || sequel.MatchString(p.Text))
@@ -145,13 +152,27 @@ func (g *grouper) closeDeeper(p piece) {
 	if len(g.open) != 1 || p.Kind != Paragraph || sequel.MatchString(p.Text) {
 		return
 	}
-	if top := g.open[0]; top.Listed && !top.titled && p.column <= top.column || !top.Listed && top.hasCode() {
+	top := g.open[0]
+	outside := top.Listed && !top.titled && p.column <= top.column
+	switch {
+	case outside && top.gathers():
+		top.Gathered = true
+	case outside, !top.Listed && top.hasCode():
 		g.open = nil
 	}
 }
 
+var boldTitle = regexp.MustCompile(`^\*\*[^*]+\*\*:?$`)
+
+// gathers reports whether a list item is a title, such as "**Step 1: Build**", whose body follows unindented.
+func (it *Item) gathers() bool {
+	return boldTitle.MatchString(it.Text) && (it.Box || !slices.ContainsFunc(it.Blocks, Block.holdsCode))
+}
+
+func (b Block) holdsCode() bool { return b.Kind != Paragraph || strings.Contains(b.Text, "`") }
+
 // hasCode reports whether a free paragraph has come to its code, so that further text starts afresh.
 func (it *Item) hasCode() bool {
 	last := len(it.Blocks) - 1
-	return !it.titled && last >= 0 && (it.Blocks[last].Kind != Paragraph || strings.Contains(it.Blocks[last].Text, "`"))
+	return !it.titled && last >= 0 && it.Blocks[last].holdsCode()
 }

@@ -50,7 +50,10 @@ func (f *flattener) textPiece(line int, text string) piece {
 		p.Text, p.listed, p.ordered = text[len(m):], true, strings.ContainsAny(m, "0123456789")
 	}
 	if m := checkbox.FindStringSubmatch(p.Text); m != nil {
-		p.Text, p.listed, p.ticked = p.Text[len(m[0]):], true, m[1] != " "
+		p.listed, p.box = true, true
+		if m[1] != "~" && m[1] != "-" { // these two may as well mean "under way", so they stay in the text
+			p.Text, p.ticked = p.Text[len(m[0]):], m[1] != " "
+		}
 	}
 	p.source = p.Text
 	if m := stepName.FindStringSubmatch(p.Text); m != nil {

@@ -16,7 +16,7 @@ const (
 	Comma
 	And
 	Then
-	Tail  // nothing: it follows a code span directly
+	Tail  // nothing: it follows a command directly
 	Aside // it is the first within brackets
 )
 
@@ -33,11 +33,13 @@ type Sentence struct {
 	Clauses []Clause
 	// LeadsIn is set if the sentence ends with a colon or an arrow.
 	LeadsIn bool
+	// Start is the offset of the bracket that holds it, if one does.
+	Start int
 }
 
 var (
 	joints = map[string]Joint{
-		":": Colon, "—": Colon, "→": Arrow, ",": Comma, "but": Comma,
+		":": Colon, "—": Colon, "→": Arrow, ",": Comma,
 		"and": And, "&": And, "&&": And, "+": And, "plus": And, "then": Then,
 	}
 	// unfinished are the words that no sentence ends with, so that a line break after them means nothing.
@@ -45,21 +47,21 @@ var (
 		than, as, if, when, that, run, ran, runs, print, prints, contain, contains, show, shows, use, using, via, into, e.g`)
 )
 
-// Sentences cuts tokens into sentences. splits says whether words that follow a code span start a clause.
-func Sentences(tokens Tokens, splits func(Tokens) bool) []Sentence {
-	c := cutter{splits: splits}
+// Sentences cuts tokens into sentences.
+func Sentences(tokens Tokens) []Sentence {
+	var c cutter
 	for i := 0; i < len(tokens); i++ {
 		switch token := tokens[i]; {
 		case token.Key == "(":
 			end := matching(tokens, i)
-			c.aside(Sentences(tokens[i+1:end], splits))
+			c.aside(Sentences(tokens[i+1:end]), token.Start)
 			i = end
 		case token.Key == "." || token.Key == ";":
 			c.endSentence()
 		case token.Kind == Newline:
 			c.newline(tokens[:i], tokens[i+1:])
 		case token.Key != ")" && token.Kind != Struck:
-			c.add(tokens[i:])
+			c.add(token)
 		}
 	}
 	c.endSentence()
@@ -82,24 +84,26 @@ func matching(tokens Tokens, open int) int {
 }
 
 type cutter struct {
-	splits  func(Tokens) bool
 	done    []Sentence
 	clauses []Clause
 	clause  Clause
 }
 
-func (c *cutter) add(rest Tokens) {
-	if joint, ok := joints[rest[0].Key]; ok {
+func (c *cutter) add(token Token) {
+	if joint, ok := joints[token.Key]; ok {
 		c.endClause(joint)
 		return
 	}
-	if n := len(c.clause.Tokens); n > 0 && c.clause.Tokens[n-1].Kind == Code && c.splits(rest) {
-		c.endClause(Tail)
+	if token.Key == "but" {
+		c.endClause(Comma)
 	}
-	c.clause.Tokens = append(c.clause.Tokens, rest[0])
+	c.clause.Tokens = append(c.clause.Tokens, token)
 }
 
-func (c *cutter) aside(sentences []Sentence) {
+func (c *cutter) aside(sentences []Sentence, start int) {
+	for i := range sentences {
+		sentences[i].Start = start
+	}
 	if len(sentences) > 0 && sentences[0].Clauses[0].Joint == Start {
 		sentences[0].Clauses[0].Joint = Aside
 	}

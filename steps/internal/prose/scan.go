@@ -10,6 +10,9 @@ import (
 // maxTokens is far more than any step that a program should try to understand.
 const maxTokens = 1000
 
+// ornaments are the symbols that say nothing. Any other, such as a warning sign, is a word.
+const ornaments = "🚀🔧🛠🔨🧪📦🔍🔎▶👉📋📝⚙"
+
 var marks = map[string]string{
 	".": ".", "!": ".", ";": ";", ",": ",", ":": ":", "(": "(", "[": "(", ")": ")", "]": ")",
 	"—": "—", "–": "—", "―": "—", "-": "—", "--": "—", "---": "—", "#": "—",
@@ -32,7 +35,26 @@ func Scan(src string) (Tokens, bool) {
 		s.next()
 		ok = len(s.tokens) <= maxTokens
 	}
-	return s.tokens, ok
+	return s.tokens, ok && shallow(s.tokens)
+}
+
+// maxBrackets is how deep brackets may nest. Each level is read again by the one round it.
+const maxBrackets = 4
+
+func shallow(tokens Tokens) bool {
+	depth := 0
+	for _, token := range tokens {
+		switch token.Key {
+		case "(":
+			depth++
+		case ")":
+			depth = max(0, depth-1)
+		}
+		if depth > maxBrackets {
+			return false
+		}
+	}
+	return true
 }
 
 type scanner struct {
@@ -102,7 +124,7 @@ func (s *scanner) word(first int) {
 		s.add(Mark, text, mark, len(text))
 		return
 	}
-	if r, _ := utf8.DecodeRuneInString(text); unicode.Is(unicode.So, r) && !strings.ContainsRune("✅✓✔☑❌✗✘🚫⛔🛑", r) {
+	if r, _ := utf8.DecodeRuneInString(text); strings.ContainsRune(ornaments, r) {
 		s.at += len(text)
 		return
 	}

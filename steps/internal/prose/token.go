@@ -29,7 +29,22 @@ type Token struct {
 	Key string
 	// Start and End are offsets in the paragraph.
 	Start, End int
+	Role       Role
+	// Echoed is set if the script that the token is about holds it too.
+	Echoed bool
 }
+
+// Role is what a word means in one project.
+type Role int
+
+// The roles.
+const (
+	Ordinary    Role = iota
+	ProjectVerb      // one of the project's own verbs or labels
+	Ours             // this agent, its host or its system
+	OtherSystem
+	OtherAgent // another agent, or its host
+)
 
 // Tokens is a run of tokens.
 type Tokens []Token
@@ -63,8 +78,7 @@ func (t Table) Prefix(tokens Tokens) int {
 	}
 	longest := 0
 	for _, words := range t[tokens[0].Key] {
-		if len(words) > longest && len(words) <= len(tokens) &&
-			slices.EqualFunc(words, tokens[:len(words)], func(word string, token Token) bool { return word == token.Key }) {
+		if len(words) > longest && tokens.startWith(words) {
 			longest = len(words)
 		}
 	}
@@ -87,15 +101,21 @@ func (t Table) Ends(tokens Tokens) bool {
 	return false
 }
 
-// In reports whether one of the phrases occurs in tokens.
-func (t Table) In(tokens Tokens) bool {
+// Find returns the tokens from the first phrase that occurs in them, or nil.
+func (t Table) Find(tokens Tokens) Tokens {
 	for i := range tokens {
 		if t.Opens(tokens[i:]) {
-			return true
+			return tokens[i:]
 		}
 	}
-	return false
+	return nil
 }
+
+// In reports whether one of the phrases occurs in tokens.
+func (t Table) In(tokens Tokens) bool { return t.Find(tokens) != nil }
+
+// Has reports whether a token is a phrase by itself.
+func (t Table) Has(token Token) bool { return t.Is(Tokens{token}) }
 
 // Trim returns tokens without the phrases that they start with.
 func (t Table) Trim(tokens Tokens) Tokens {

@@ -130,6 +130,8 @@ func (f *finder) statement(s *Script, stmt *syntax.Stmt, call Call, depth int) {
 			call.Env = append(call.Env, assign.Name.Value+"="+s.word(assign.Value).text)
 		}
 	}
+	// A pipe or "&" starts a subshell. A redirection does not.
+	forked := call.Fed || call.Piped || stmt.Background
 	var input string
 	for _, r := range stmt.Redirs {
 		call.Fed = call.Fed || strings.HasPrefix(r.Op.String(), "<")
@@ -144,7 +146,7 @@ func (f *finder) statement(s *Script, stmt *syntax.Stmt, call Call, depth int) {
 	if name := words[0].text; name == "[" || name == "test" || name == "uname" && call.Piped {
 		f.testsSystem(s.source(expr))
 	}
-	if call.Fed || call.Piped || stmt.Background {
+	if forked {
 		f.apart(func() { f.command(words, call, input, depth) })
 		return
 	}
@@ -170,6 +172,9 @@ func (f *finder) command(words []word, call Call, input string, depth int) {
 	switch w, wraps := wrappers[call.Name]; {
 	case call.probes():
 		f.probe(call.Args[len(call.Args)-1])
+	case call.Name == "builtin", call.Name == "command", call.Name == "time": // these stay in the shell
+		rest, _ := w.unwrap(words[1:])
+		f.command(rest, inner, input, depth+1)
 	case wraps:
 		rest, env := w.unwrap(words[1:])
 		inner.Env = slices.Concat(call.Env, env)

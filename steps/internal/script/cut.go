@@ -74,6 +74,8 @@ type Comment struct {
 	Start, Next int
 	// Follows is set if some statement stands before it.
 	Follows bool
+	// Previous is the offset of the line on which that statement starts, or 0 if the script cannot be cut there.
+	Previous int
 }
 
 // Comments returns the comments in order.
@@ -95,7 +97,10 @@ func (s *Script) Comments() []Comment {
 		}
 		comment := Comment{Text: strings.TrimSpace(c.Text), Start: at, Next: len(s.Text), Follows: next > 0}
 		if next < len(stmts) {
-			comment.Next = strings.LastIndexByte(s.Text[:s.offset(stmts[next].Pos())], '\n') + 1
+			comment.Next = s.lineStart(stmts[next])
+		}
+		if next > 1 && s.offset(stmts[next-2].End()) <= s.lineStart(stmts[next-1]) {
+			comment.Previous = s.lineStart(stmts[next-1])
 		}
 		if next > 0 && stmts[next-1].Cmd != nil && at < s.offset(stmts[next-1].Cmd.End()) {
 			comment.Next = Within
@@ -103,6 +108,10 @@ func (s *Script) Comments() []Comment {
 		comments = append(comments, comment)
 	}
 	return comments
+}
+
+func (s *Script) lineStart(stmt *syntax.Stmt) int {
+	return strings.LastIndexByte(s.Text[:s.offset(stmt.Pos())], '\n') + 1
 }
 
 // Within is the Next of a comment inside a compound command, where the script cannot be cut.

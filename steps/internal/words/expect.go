@@ -2,17 +2,23 @@ package words
 
 // Words of expectations.
 var (
-	// Expects open an expectation, after any Subjects.
-	Expects = table(`expect, expects, expected, expecting, expectation, should, must, shall, output, outputs, stdout, result, prints, print,
-		shows, says, reports, returns, gives, yields, lists, contains, matches, exit, exits, passes, succeeds, is green, is clean, is empty,
-		ends with, pass criteria, success criteria, success, example output, sample output, typical output, you'll see, want`)
-	// Subjects may come before the word that opens an expectation.
-	Subjects = table(`it, this, that, which, they, you, we, i, the, all, both, each, command, last line, first line, tests, everything, is, will, its`)
+	// Obligations say that something must be so.
+	Obligations = table(`must, should, need to, needs to, have to, has to, make sure`)
+	// Negations deny.
+	Negations = table(`not, never, don't, dont, doesn't, didn't, won't, isn't, aren't, wasn't, shouldn't, mustn't, can't, cannot, nobody, nothing, neither, nor, none, no`)
+	// Troubles describe a failure, unless one of Absences comes before them.
+	Troubles = table(`error, errors, fail, fails, failed, failing, failure, failures, panic, panics, crash, crashes, exception, traceback, refused, refuses, rejected,
+		rejects, denied, aborts, red, not found, not defined, undefined, no such, not compile, doesn't compile, won't compile, non-zero, nonzero, times out`)
+	Absences = table(`no, not, never, without, zero, 0, none, nothing, free`)
+	// States are the words that programs answer with.
+	States = table(`active, inactive, running, enabled, healthy, true, false, yes, pong, root`)
+	// Work opens a clause that asks for something, and so ends an expectation.
+	Work = table(`fix, edit, review, investigate, decide, ask, tell, wait, look, compare, change, paste, attach, document, otherwise`)
 	// Glue says nothing in an expectation.
 	Glue = table(`expect, expects, expected, expecting, expectation, should, must, shall, want, to, be, is, are, it, its, this, that, which, they, you,
 		you'll, we, i, the, a, an, all, both, each, everything, command, will, with, of, in, on, at, result, results, criteria, exactly, still, again,
 		see, get, give, gives, yields, produce, produces, line, lines, last, first, end, somewhere, text, string, message, following, total, there,
-		check, verify, confirm, ensure, make sure, assert, for, look, as`)
+		check, verify, confirm, ensure, make sure, assert, for, look, as, has to, have to, needs to, need to, ought to, stay, remain, come back, find, finds`)
 	// Outputs say that what follows is printed.
 	Outputs = table(`output, outputs, stdout, stderr, print, prints, printed, printing, show, shows, showing, say, says, saying, report, reports, list, lists,
 		contain, contains, containing, include, includes, including, mention, mentions, match, matches, matching, regex, regexp, display, displays,
@@ -26,7 +32,7 @@ var (
 	// Fails ask for any other status.
 	Fails = table(`fail, fails, failure, failing, to fail, error, errors out, error out, non-zero, nonzero, non zero, not succeed, not pass, red`)
 	// Silences ask for no output.
-	Silences = table(`no output, nothing, empty, silent, silence, no matches, no match, no results, no hits, no lines, none, not print anything, blank`)
+	Silences = table(`no output, nothing, empty, silent, silence, no matches, no match, no results, no hits, no lines, none, not print anything, not find anything, not match, not match anything, zero matches, 0 matches, zero results, zero hits, blank`)
 	// Tests and Floors surround a count of tests.
 	Tests  = table(`test, tests, passed, passing, pass, passes`)
 	Floors = table(`at least, or more, minimum, min, no fewer than, no less than, >=, ≥`)

@@ -65,7 +65,7 @@ func TestOutputCannotBreakTheFile(t *testing.T) {
 
 func TestLineEndsAreFollowed(t *testing.T) {
 	w, claude := start(t)
-	w.SendSteps("Two lines\n```sh\nmark a\nmark b; false\n```")
+	w.SendSteps("Run two lines\n```sh\nmark a\nmark b; false\n```")
 	w.Edit(func(text string) string { return "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n") })
 	claude.Run(1, "relay")
 	equal(t, "marks", w.Marks(), "a b")

@@ -1,0 +1,75 @@
+package grammar
+
+import (
+	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/words"
+)
+
+var (
+	projectVerb = prose.One(func(t prose.Token) bool { return t.Role == prose.ProjectVerb })
+	// Verb is any verb that asks for a command.
+	Verb = anyOf(words.Runs, words.Routine, words.Checks, words.Actions, words.Removals, words.Edits, projectVerb)
+
+	manner = anyOf(Here, place,
+		seq(w("of, with, with no, without, using, via, across, including"), Nouns),
+		w("cleanly, quickly, directly, globally, recursively, verbosely, together, end to end, end-to-end, from scratch"),
+	)
+	aim = seq(w("for, to, into, from, onto"), anyOf(Nouns, w("it, them")))
+
+	// Claim is what a check establishes.
+	Claim = anyOf(
+		seq(anyOf(object, w("they, nothing")), many(place, seq(w("of, for"), Nouns)), opt(w("still, now, all")), predicate, many(manner, aim)),
+		seq(opt(w("there is, there are")), w("no, zero"), Nouns, opt(anyOf(predicate, w("left, found"))), many(manner, aim)),
+	)
+	predicate = anyOf(
+		seq(succeeds, opt(well)),
+		seq(w("exists, exist, remain, remains, fails, fail, starts, start, responds, loads, matches, match, broke, changed"), opt(well)),
+		seq(w("is, are, was, were, has been, have been"), opt(w("not, still, now, no longer")), anyOf(state, Nouns, w("up, up to date, in sync, in place, there")), opt(well)),
+		seq(w("prints, shows, returns, reports, lists, contains, has, have, matches, match"), Nouns),
+	)
+	state = prose.One(func(t prose.Token) bool { return isNoun(t) && endsIn(t, "ed") })
+	check = seq(words.Checks, opt(w("that, if, whether")), Claim)
+
+	// Purpose says why.
+	Purpose = anyOf(
+		seq(w("to, in order to"), anyOf(Verb, w("see, catch, pick up, identify, detect")), opt(object), many(manner, aim)),
+		seq(w("to, in order to"), anyOf(check, seq(w("see if, see whether, see that"), Claim))),
+		seq(w("so, so that"), Claim),
+	)
+	adjuncts = many(manner, aim, Purpose)
+
+	// Harmless is a label that plainly names the command beside it, however loosely the two are joined.
+	Harmless = seq(many(words.Fillers), anyOf(
+		seq(words.Runs, opt(object, opt(w("for"), Nouns)), many(manner, Purpose)),
+		seq(words.Routine, opt(object), adjuncts),
+		seq(opt(w("the, all")), prose.UpTo(3, prose.One(isTopic)), words.Activities, opt(w("only")), many(Here, place, seq(w("for, with"), Nouns))),
+		seq(words.Titles, many(Here)),
+	))
+	request = anyOf(
+		Harmless,
+		seq(anyOf(words.Actions, words.Edits, projectVerb), opt(object), adjuncts),
+		seq(anyOf(words.Removals, words.Uses), object, adjuncts),
+		seq(prose.One(func(t prose.Token) bool { return t.Echoed && words.Removals.Has(t) }), many(Here)),
+		seq(words.Checks, opt(w("with, using, via"), echoed), many(Here, place)),
+		seq(words.Checks, opt(w("for, for any")), object, adjuncts),
+		check,
+	)
+	// Goal is a purpose that comes first. Any other than these is an offer, as in "To uninstall:".
+	Goal = seq(w("to"), anyOf(seq(anyOf(words.Runs, words.Routine, words.Checks), opt(object), many(manner)), check))
+	// Label asks for the command that follows it.
+	Label = seq(many(words.Fillers), anyOf(request, Goal, Success), opt(means))
+	means = w("with, using, via, by running, by executing, by calling, by running the following, by running the following command, with the command, using the command, as follows")
+
+	// RunVerb stands directly before a command.
+	RunVerb = seq(many(words.Fillers, Here), anyOf(words.Runs, w("running")), opt(opt(w("the, this")), opt(w("following")), w("command, script, tests, full, both")))
+	// UseVerb does so too, if the command is more than a name.
+	UseVerb = seq(many(words.Fillers), words.Uses)
+	// Means is a label that ends by saying how, as in "Build with".
+	Means = seq(many(words.Fillers), anyOf(request, Success), anyOf(means, w("run, running")))
+	// CheckThat makes the command the subject of a claim, as in "Check that `make` succeeds".
+	CheckThat = seq(many(words.Fillers), words.Checks, opt(w("that")))
+	// Tail may follow a command.
+	Tail = many(Here, Purpose, seq(w("on"), ours))
+	// More continues a list of nouns.
+	More = seq(Nouns, adjuncts)
+)

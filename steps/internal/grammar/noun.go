@@ -1,0 +1,91 @@
+// Package grammar holds the forms that a clause of a step may take. What fits none of them is not understood, and so does not run.
+package grammar
+
+import (
+	"regexp"
+	"strings"
+
+	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/words"
+)
+
+var (
+	w     = prose.NewTable
+	seq   = prose.Seq
+	anyOf = prose.Any
+	opt   = prose.Opt
+	many  = prose.Many
+)
+
+var (
+	spelling    = regexp.MustCompile(`^[a-z0-9./~$_#-][\w./~$*=:+#@-]*('s?)?$`)
+	numeral     = regexp.MustCompile(`^[~<>≈]?\d[\d.,+–/-]*$`)
+	contraction = w("it's, that's, there's, here's, what's, let's, he's, she's, who's")
+)
+
+// isNoun reports whether a token can stand in a noun phrase without changing what is asked.
+func isNoun(t prose.Token) bool {
+	if t.Kind == prose.Code || t.Kind == prose.Quoted {
+		return t.Echoed || !strings.Contains(t.Text, " ")
+	}
+	closed := words.Function.Has(t) || words.Reserved.Has(t) || contraction.Has(t)
+	return spelling.MatchString(t.Key) && !closed && !endsIn(t, "ly") && t.Role != prose.OtherAgent
+}
+
+func endsIn(t prose.Token, suffix string) bool {
+	return len(t.Key) > len(suffix)+1 && strings.HasSuffix(t.Key, suffix) && !words.Lookalikes.Has(t)
+}
+
+// isHead reports whether a noun can end a phrase. "Build failed" tells, and does not ask.
+func isHead(t prose.Token) bool { return isNoun(t) && !endsIn(t, "ed") && t.Key != "broken" }
+
+// isTopic reports whether a noun can say which tests or build a label without a verb means.
+func isTopic(t prose.Token) bool {
+	return isHead(t) && !endsIn(t, "ing") && !words.Stances.Has(t) && !strings.Contains(t.Key, "'") && t.Role != prose.OtherSystem
+}
+
+var (
+	code    = w("`")
+	literal = w("`, \"")
+	number  = prose.One(func(t prose.Token) bool { return numeral.MatchString(t.Key) })
+	echoed  = prose.One(func(t prose.Token) bool { return t.Echoed && isNoun(t) })
+	ours    = prose.One(func(t prose.Token) bool { return t.Role == prose.Ours })
+
+	determiner = w("the, a, an, all, all the, all of the, both, each, every, any, some, this, these, those, your, our, its, their, the other, all other")
+	// Nouns is a noun phrase.
+	Nouns   = seq(opt(determiner), prose.UpTo(4, prose.One(isNoun)), prose.One(isHead))
+	pointer = w("it, them, this, these, that, both, all, everything, all of these, all of them, each of these, each of the following, all of the following")
+	object  = seq(opt(w("only, just")), anyOf(Nouns, pointer), opt(w("below, only, up, out")))
+)
+
+var (
+	checkout = seq(opt(w("the, your, this")), w("repo, repository, workspace, project, checkout, worktree"))
+	root     = anyOf(
+		seq(checkout, opt(w("root")), opt(w("directory, dir, folder"))),
+		seq(opt(w("the")), w("root directory, top level, top-level directory, same shell")),
+		seq(w("the root"), opt(w("directory")), w("of"), checkout),
+	)
+	// Here is a place or manner that holds for every command anyway.
+	Here = anyOf(
+		seq(w("from, in, at, inside, within"), root),
+		seq(opt(w("on")), w("this host, this machine, any host, all hosts, both hosts, every host")),
+		w(`here, locally, in order, in this order, in sequence, in turn, sequentially, one by one, one at a time, again, first, next, now, last, afterwards,
+			too, as well, once more, one more time, one last time, instead, as usual, as is, as written, exactly, please, required, mandatory, important, quick, fast, slow,
+			before pushing, before committing, automated, everyone, do not skip, don't skip, never skip, stop at the first failure, stop on the first failure,
+			stop on first failure, stop at first failure, stop on failure, stopping at the first failure`),
+	)
+	// Sequel is a condition that the order of the steps meets, if a step comes before it.
+	Sequel = anyOf(
+		seq(w("after"), anyOf(stage, w("building, testing, pulling, installing"))),
+		seq(w("after, once, when"), stage, opt(w("is, are, has, have")), w("done, finished, finishes, finish, complete, completes, completed, built, passes, pass, passed, succeeds, green")),
+	)
+	stage = anyOf(w("it, that, this"), seq(opt(w("the, all")), w("build, tests, gate, preflight, pull, install, installation, previous step")))
+
+	// place may be elsewhere, unless the script itself names it.
+	place = seq(w("in, on, at, from, inside, within, under, against, as"), anyOf(
+		seq(opt(determiner), many(nearby), anyOf(echoed, ours, nearby), many(echoed, nearby)),
+		seq(prose.One(isNoun), w("mode, format")),
+		w("parallel, isolation, full, verbose"),
+	))
+	nearby = w("new, current, local, whole, entire, changed, code, codebase, source, sources, tree, output, log, logs, file, files, directory, folder, branch, module, crate, package")
+)

@@ -1,0 +1,280 @@
+package steps
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"agent-runner/steps/internal/grammar"
+	"agent-runner/steps/internal/outline"
+	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/words"
+)
+
+// parser reads one step. It goes on after a word that it cannot place, to find the commands that the step offers.
+type parser struct {
+	*planner
+	found []found
+	// early is an expectation that came before its command.
+	early Expectation
+	// stuck is the first thing that could not be placed.
+	stuck *stuck
+	// position counts the clauses and blocks that have been read.
+	position int
+
+	// requests are the clauses that no command came to answer.
+	requests  []phrase
+	reports   facts
+	forbidden []string
+	// aside says why something was passed over, and calledOff why the step's one command is.
+	aside, calledOff string
+	// worded is set once the step is more than what `handoff --step` writes.
+	worded bool
+	// tagged is set by a tag for this agent, marked by "(manual)", and person by words of approval.
+	tagged, marked, person bool
+	// unclosed is the line of a fence that does not end.
+	unclosed int
+
+	// text and line are those of the paragraph that is being read.
+	text string
+	line int
+}
+
+// found is a script in a command's place.
+type found struct {
+	script string
+	line   int
+	expect Expectation
+	// claim is what its label says of the result, in words that no program can check.
+	claim string
+}
+
+// stuck is a place where the grammar ends.
+type stuck struct {
+	position     int
+	word, reason string
+}
+
+// lead is what the last sentence makes of a fence, a sub-list or a code span after it.
+type lead int
+
+const (
+	leadsToCommand lead = iota
+	leadsToOutput
+	leadsToSample // output that is shown, but not to be compared
+	leadsToAside  // something that is not to be run
+)
+
+// scope is the state of reading one item. A nested item has its own.
+type scope struct {
+	parent *scope
+	lead   lead
+	// pending are the clauses that may yet turn out to be the label of a command.
+	pending []phrase
+	// foreign is set while the item is for someone else.
+	foreign bool
+	// opener began something that is set aside, and whose end nobody marks.
+	opener string
+	// expecting is set after an expectation, which a code span may continue.
+	expecting bool
+	// language is that of the last fence.
+	language string
+	heading  bool
+	// dangling is set while something has been set aside that has not come.
+	dangling bool
+
+	sentences, commands int
+}
+
+func (p *planner) parse(item *outline.Item) *parser {
+	r := &parser{planner: p}
+	r.item(item, nil)
+	r.finish()
+	return r
+}
+
+func (r *parser) finish() {
+	if len(r.found) == 0 {
+		if r.early.Text != "" {
+			r.stop("", "it expects something, and has no command")
+		}
+		return
+	}
+	r.found[len(r.found)-1].expect.merge(r.early)
+	for _, span := range r.forbidden[:min(len(r.forbidden), MaxSteps)] {
+		if slices.ContainsFunc(r.found, func(f found) bool {
+			return strings.Contains(f.script+" ", span+" ") || strings.Contains(f.script, span+"\n")
+		}) {
+			r.stop(span, "it both asks for and forbids "+quote(span))
+		}
+	}
+	var pieces []found
+	for _, f := range r.found {
+		pieces = append(pieces, r.cutAtComments(f)...)
+	}
+	r.found = pieces
+}
+
+// stop records why the step cannot run, unless something earlier in it has.
+func (r *parser) stop(word, reason string) { r.stopAt(r.position, word, reason) }
+
+func (r *parser) stopAt(position int, word, reason string) {
+	if r.stuck == nil || position < r.stuck.position {
+		r.stuck = &stuck{position, word, reason}
+	}
+}
+
+func (r *parser) cannotPlace(position int, token prose.Token) {
+	r.stopAt(position, token.Text, fmt.Sprintf("the grammar has no place for %q", shorten(token.Text)))
+}
+
+const isUnreadable = "its Markdown is too tangled to read"
+
+func (r *parser) item(item *outline.Item, parent *scope) {
+	if item.Ticked || r.struckOut(item) {
+		r.finished(item)
+		return
+	}
+	s := &scope{parent: parent}
+	for i, block := range item.Blocks {
+		s.heading = i == 0 && item.Level > 0
+		r.block(block, s)
+	}
+	r.settle(s)
+	if s.dangling {
+		r.stop(s.opener, "it is unclear what "+quote(s.opener)+" sets aside")
+	}
+}
+
+// finished passes over an item that is ticked or struck out, unless some of it is still to do.
+func (r *parser) finished(item *outline.Item) {
+	r.aside = "it is struck out"
+	if item.Ticked {
+		r.aside = "it is ticked off"
+	}
+	for _, block := range item.Blocks {
+		switch {
+		case block.Kind == outline.Child && block.Child.Box && !block.Child.Ticked:
+			r.stop("", "it is ticked off, and an item within it is not")
+		case block.Kind == outline.Child:
+			r.finished(block.Child)
+		case block.Kind == outline.Paragraph:
+			tokens, _ := r.scan(block.Text)
+			if rest := words.Unfinished.Find(tokens); rest != nil {
+				r.stop(rest[0].Text, fmt.Sprintf("it is marked as done, and yet says %q", rest[0].Text))
+			}
+		}
+	}
+}
+
+// struckOut reports whether an item's first paragraph, and with it the item, is struck out.
+func (r *parser) struckOut(item *outline.Item) bool {
+	if len(item.Blocks) == 0 || item.Blocks[0].Kind != outline.Paragraph || !strings.ContainsAny(item.Blocks[0].Text, "~<") {
+		return false
+	}
+	tokens, _ := r.scan(item.Blocks[0].Text)
+	rest := slices.DeleteFunc(slices.Clone(tokens), func(t prose.Token) bool { return t.Kind == prose.Struck || t.Kind == prose.Mark })
+	return tokens.Has(prose.Struck) && (len(rest) == 0 || rest.Fit(grammar.Dismissal) || len(item.Blocks) == 1 && rest.Fit(grammar.RunVerb))
+}
+
+func (r *parser) block(block outline.Block, s *scope) {
+	r.position++
+	r.line = block.Line
+	switch {
+	case block.Kind == outline.Unclosed:
+		r.unclosed = cmp.Or(r.unclosed, block.Line)
+		r.stop("", isUnreadable)
+	case block.Kind == outline.Paragraph:
+		r.paragraph(block.Text, s)
+	case s.foreign && block.Kind == outline.Child:
+		inner := &scope{parent: s, foreign: true}
+		for _, block := range block.Child.Blocks {
+			r.block(block, inner)
+		}
+		r.settle(inner)
+	case s.foreign:
+	case block.Kind == outline.Opaque:
+		r.stop("", isUnreadable)
+	case block.Kind == outline.Quote && s.lead != leadsToOutput:
+		r.quote(block.Text, s)
+	case s.lead == leadsToAside:
+		s.dangling = false
+		// What is set aside does not run, but its words may still take back the command before it.
+		if block.Kind == outline.Child && len(r.found) > 0 {
+			r.remedyItem(block.Child)
+		}
+	case block.Kind == outline.Child:
+		r.child(block.Child, s)
+	default:
+		r.fence(block, s)
+	}
+}
+
+func (r *parser) child(item *outline.Item, s *scope) {
+	if s.lead == leadsToCommand {
+		r.item(item, s)
+		return
+	}
+	inner := &scope{parent: s}
+	for _, block := range item.Blocks {
+		inner.lead = s.lead
+		r.block(block, inner)
+	}
+	r.settle(inner)
+}
+
+func (r *parser) paragraph(text string, s *scope) {
+	if s.lead == leadsToCommand || s.lead == leadsToAside {
+		text = markBare(text)
+	}
+	for _, sentence := range r.sentences(text) {
+		if first := sentence.Clauses[0]; s.sentences == 0 && s.parent == nil {
+			r.marked = words.Marks.Is(first.Tokens) || len(first.Tokens) == 0 && len(first.Asides) > 0 && words.Marks.Is(prose.Join(first.Asides[0].Clauses))
+		}
+		r.sentence(&walk{scope: s, Sentence: sentence})
+		s.sentences++
+	}
+}
+
+// quote reads a block quote, which may remark on a command and never asks for one.
+func (r *parser) quote(text string, s *scope) {
+	for _, sentence := range r.sentences(text) {
+		r.inner(sentence, s, false)
+	}
+}
+
+// Some rules look at the rest of a sentence for each of its clauses, so both are bounded.
+const (
+	maxClauses = 40
+	maxWords   = 100_000
+)
+
+func (r *parser) sentences(text string) []prose.Sentence {
+	r.text = text
+	tokens, ok := r.scan(text)
+	r.person = r.person || words.Approvals.In(tokens)
+	var sentences []prose.Sentence
+	if ok {
+		sentences = prose.Sentences(tokens)
+	}
+	if !ok || slices.ContainsFunc(sentences, func(s prose.Sentence) bool { return len(s.Clauses) > maxClauses }) {
+		r.stop("", isUnreadable)
+		return nil
+	}
+	// Code that is struck out has been replaced. Words that are struck out leave a sentence that nobody wrote.
+	if slices.ContainsFunc(tokens, func(t prose.Token) bool { return t.Kind == prose.Struck && !strings.Contains(t.Text, "`") }) {
+		r.stop("", "some of it is struck out")
+	}
+	return sentences
+}
+
+// scan cuts text into tokens, until the plan has had more than any real one holds.
+func (p *planner) scan(text string) (prose.Tokens, bool) {
+	if p.scanned > maxWords {
+		return nil, false
+	}
+	tokens, ok := prose.Scan(text)
+	p.scanned += len(tokens)
+	return p.withRoles(tokens), ok
+}
