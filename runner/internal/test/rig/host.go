@@ -23,6 +23,8 @@ type Host struct {
 	Home *testbed.Home
 	// Env is added to the environment of each command.
 	Env []string
+	// Program is the path of the runner that this host runs. "" means today's.
+	Program string
 }
 
 // Host clones the remote for an agent, which reaches it through the proxy.
@@ -107,7 +109,7 @@ type Run struct {
 
 // Prepare returns a run that has yet to be started.
 func (h *Host) Prepare(args ...string) *Run {
-	r := &Run{Cmd: h.Command(Binary(h.TB), args...), host: h}
+	r := &Run{Cmd: h.Command(cmp.Or(h.Program, Binary(h.TB)), args...), host: h}
 	r.Stdout, r.Stderr = &r.Out, &r.Err
 	return r
 }
