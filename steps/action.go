@@ -136,7 +136,7 @@ func (r *parser) take(s *scope, joint prose.Joint, code string, line int) {
 	}
 	r.labels(s, joint, code)
 	s.commands++
-	s.expecting = false
+	s.expecting, s.announced = false, false
 }
 
 // offer keeps a command that follows "run" in words that were not understood, so that an agent can ask for it.

@@ -18,6 +18,9 @@ func (r *parser) remedy(w *walk, clauses []prose.Clause) int {
 	switch {
 	case c.Joint == prose.Tail:
 		return 0
+	case w.announced && c.Tokens.Longest(grammar.Mishap) > 0:
+		r.setAside(w, c.Tokens[0], "it is a remedy or a rollback")
+		return len(clauses)
 	case n > 0 && len(r.drafts)+len(r.found) > 0, n > 0 && c.Tokens[0].Key != "if":
 	case grammar.Otherwise.Opens(c.Tokens) && len(r.found) > 0 && w.opener == "":
 		n = grammar.Otherwise.Prefix(c.Tokens)

@@ -66,8 +66,17 @@ func claimOf(claim prose.Tokens, text string, comment bool) Expectation {
 	if e, ok := exitClaim(claim); ok {
 		return e
 	}
+	// "FAIL because the file is missing" says that it fails, whatever else it says.
+	verdict := claim[claim.Longest(prose.Many(words.Glue)):]
+	explained := failsFirst.Opens(verdict) && !verdict.Only(words.Glue, words.Fails, words.Exits) ||
+		failsBecause.In(claim) && !words.Absences.In(claim[:len(claim)-len(failsBecause.Find(claim))])
 	if len(literals(claim)) > 0 {
-		return outputClaim(claim)
+		e := outputClaim(claim)
+		e.Fails = e.Fails || explained
+		return e
+	}
+	if explained {
+		return Expectation{Fails: true, Prose: true}
 	}
 	if e, ok := testsClaim(claim); ok {
 		return e
@@ -87,10 +96,12 @@ func claimOf(claim prose.Tokens, text string, comment bool) Expectation {
 }
 
 var (
-	subjects = prose.NewTable("test, tests, build, gate, checks, run")
-	summary  = prose.NewTable("test result ok")
-	returns  = prose.NewTable("return, returns")
-	exitWord = regexp.MustCompile(`^(?:(?:rc|exit|status|\$\?)=)?(\d{1,3})$`)
+	subjects     = prose.NewTable("test, tests, build, gate, checks, run")
+	failsFirst   = prose.NewTable("fail, fails")
+	failsBecause = prose.NewTable("fail because, fails because, fail with, fails with")
+	summary      = prose.NewTable("test result ok")
+	returns      = prose.NewTable("return, returns")
+	exitWord     = regexp.MustCompile(`^(?:(?:rc|exit|status|\$\?)=)?(\d{1,3})$`)
 )
 
 func exitClaim(claim prose.Tokens) (Expectation, bool) {

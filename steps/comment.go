@@ -82,6 +82,7 @@ func (r *parser) commentLabels(text, code string) Expectation {
 	for _, sentence := range inner.sentences(text) {
 		inner.sentence(&walk{scope: s, Sentence: sentence, inner: true, comment: true})
 	}
+	claimed := inner.found[0].expect.Text
 	for i, p := range s.pending {
 		if i == 0 || !continuesList(s.pending[i-1:], code) {
 			inner.label(p, code)
@@ -90,7 +91,7 @@ func (r *parser) commentLabels(text, code string) Expectation {
 	switch {
 	case inner.stuck != nil:
 		r.stop(inner.stuck.word, "in a comment, "+inner.stuck.reason)
-	case inner.aside != "" && s.opener != "", inner.calledOff != "", len(inner.forbidden) > 0, inner.early.Text != "":
+	case inner.aside != "" && s.opener != "", inner.calledOff != "", len(inner.forbidden) > 0, inner.found[0].expect.Text != claimed:
 		r.stop(strings.Fields(text)[0], "its comment "+quote("# "+text)+" says more than what the script does")
 	}
 	r.person = r.person || inner.person

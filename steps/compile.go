@@ -86,14 +86,17 @@ func (p *planner) vet(d *draft, all []analysed, worded bool) {
 }
 
 var (
-	searches = []string{"grep", "rg", "egrep", "ag"}
-	absence  = regexp.MustCompile(`(?i)\b(no|not|none|nothing|never|zero|empty|gone)\b`)
+	searches = []string{"grep", "rg", "egrep", "ag", "find", "diff", "status"}
+	absence  = regexp.MustCompile(`(?i)\b(no|not|none|nothing|never|zero|empty|gone|clean|check for)\b`)
 )
 
 // backwards returns why a search's status cannot be its verdict: it succeeds when it finds what must not be there.
 func backwards(a analysed) string {
-	searching := slices.ContainsFunc(a.calls, func(c script.Call) bool { return slices.Contains(searches, c.Name) || c.Subcommand() == "grep" })
-	if searching && a.expect.Prose && !a.expect.Silent && !a.expect.Fails && len(a.expect.Output) == 0 && absence.MatchString(a.expect.Text) {
+	searching := slices.ContainsFunc(a.calls, func(c script.Call) bool {
+		return slices.Contains(searches, c.Name) || c.Name == "git" && slices.Contains(searches, c.Subcommand()) && !slices.Contains(c.Args, "--check")
+	})
+	onlyShown := len(a.calls) == 1 && a.calls[0].Subcommand() == "status"
+	if searching && !onlyShown && a.expect.Prose && !a.expect.Silent && !a.expect.Fails && len(a.expect.Output) == 0 && absence.MatchString(a.expect.Text) {
 		return `its search succeeds when it finds something: if it must not, write "Expected: no output"`
 	}
 	return ""

@@ -30,6 +30,8 @@ func (r *parser) freedomOf(w *walk, clauses []prose.Clause) freedom {
 	switch {
 	case len(clauses) == len(w.Clauses) && (w.before == leadsToOutput || w.before == leadsToSample), c.Tokens.Longest(grammar.Announced) > 0:
 		return freeText
+	case w.announced && w.AfterSemicolon && len(clauses) == len(w.Clauses) && !anyCode.Opens(c.Tokens) && r.continues(clauses, freeText):
+		return freeText
 	case !after && !w.inner, len(w.pending) > 0 && w.last == labelRole:
 		return notExpected
 	case c.Tokens.Longest(grammar.Demanded) > 0:
@@ -48,6 +50,10 @@ func (r *parser) freedomOf(w *walk, clauses []prose.Clause) freedom {
 func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 	if n := r.demand(w, clauses); n > 0 {
 		return n
+	}
+	if c := clauses[0]; w.announced && !w.inner && len(clauses) == 1 && len(c.Tokens) == 0 && r.sameLine(c) {
+		r.expectedAsides(w, clauses, freeText)
+		return 1
 	}
 	free := r.freedomOf(w, clauses)
 	if free == notExpected || len(clauses[0].Tokens) == 0 && clauses[0].Joint != prose.Arrow {
@@ -82,9 +88,14 @@ func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 		w.lead = leadsToSample
 	}
 	r.expects(w.scope, expect)
-	w.last = noRole
+	w.last, w.announced = noRole, free == freeText
 	r.expectedAsides(w, clauses[:n], free)
 	return n
+}
+
+// sameLine reports whether a clause that is only brackets goes on with the line before it.
+func (r *parser) sameLine(c prose.Clause) bool {
+	return len(c.Asides) > 0 && !strings.HasSuffix("\n"+strings.TrimRight(r.text[:c.Asides[0].Start], " *_"), "\n")
 }
 
 var mentionsWarnings = prose.NewTable("warning, warnings")
@@ -125,19 +136,29 @@ func (r *parser) continues(clauses []prose.Clause, free freedom) bool {
 	c := clauses[0]
 	tokens := words.Fillers.Trim(c.Tokens)
 	pair := len(clauses) > 1 && c.Joint != prose.Colon && clauses[1].Joint == prose.Arrow && anyCode.Is(tokens)
-	asks := (tokens.Longest(grammar.Verb) > 0 || words.Work.Opens(tokens) || words.Reports.Opens(tokens)) && !tokens.Fit(grammar.Success)
 	switch {
-	case c.Joint == prose.Then, pair, tokens.Longest(grammar.OnFailure) > 0, tokens.Fit(grammar.Prohibition), tokens.Fit(grammar.Dismissal) && c.Joint != prose.Colon:
+	case c.Joint == prose.Then, pair, tokens.Longest(grammar.OnFailure) > 0, tokens.Longest(grammar.Mishap) > 0, tokens.Fit(grammar.Prohibition), tokens.Fit(grammar.Dismissal) && c.Joint != prose.Colon:
 		return false
 	case c.Joint == prose.Arrow, c.Joint == prose.Colon && free >= checkedOnly && !words.Work.Opens(tokens):
 		return true
-	case asks:
+	case asksForWork(tokens):
 		return false
 	case free == freeText:
 		return true
 	}
 	e := expectationOf(clauses[:1], r.text, false)
 	return tokens.Fit(grammar.Success) || !e.Prose && e.Checkable() && (len(e.Output) == 0 || len(literals(tokens)) > 0 && free >= checkedOnly)
+}
+
+var (
+	ifNot   = prose.NewTable("if not")
+	objects = prose.NewTable("the, a, an, it, them, this, that, these, any, all, your, `, back")
+)
+
+// asksForWork tells "restart the daemon" from "build succeeds", whose first word may as well be a noun.
+func asksForWork(tokens prose.Tokens) bool {
+	n := max(tokens.Longest(grammar.Verb), words.Reports.Prefix(tokens))
+	return words.Work.Opens(tokens) || n > 0 && (objects.Opens(tokens[n:]) || n == len(tokens) && !words.Activities.Is(tokens))
 }
 
 // allows reports whether an expectation keeps within its freedom.
@@ -181,11 +202,12 @@ func (r *parser) screen(w *walk, clauses []prose.Clause, expect Expectation) {
 	arrow := clauses[0].Joint == prose.Arrow
 	chained := arrow && slices.ContainsFunc(clauses[1:], func(c prose.Clause) bool { return c.Joint == prose.Arrow })
 	for _, token := range tokens {
-		if token.Kind == prose.Code && (chained || script.Unmistakable(token.Text) && (arrow || expect.Prose)) {
+		if token.Kind == prose.Code && (chained || script.Unmistakable(token.Text) && (arrow || expect.Prose && strings.Contains(token.Text, " "))) {
 			r.stop(token.Text, "it is unclear whether "+quote(token.Text)+" is a command or output")
 		}
 	}
-	if word, ok := failureIn(tokens); ok && expect.Prose && !expect.Fails && (expect.Exit == nil || *expect.Exit == 0) {
+	failsAnyway := expect.Fails || r.early.Fails || len(r.found) > 0 && r.found[len(r.found)-1].expect.Fails
+	if word, ok := failureIn(tokens); ok && expect.Prose && !failsAnyway && (expect.Exit == nil || *expect.Exit == 0) {
 		r.stop(word, fmt.Sprintf("%q may mean that it should fail: if so, write \"Expected: fails\"", word))
 	}
 	shared := len(r.found) > 1 && w.commands > 1 && w.last == commandRole && r.found[len(r.found)-2].expect.Text == "" &&
@@ -210,9 +232,9 @@ func (r *parser) expectedAsides(w *walk, clauses []prose.Clause, free freedom) {
 		for _, aside := range c.Asides {
 			tokens := prose.Join(aside.Clauses)
 			expect := expectationOf(aside.Clauses, r.text, false)
-			known := tokens.Longest(grammar.OnFailure) > 0 || tokens.Fit(grammar.Dismissal) || tokens.Fit(grammar.Prohibition) || tokens.Fit(grammar.Aside) ||
+			known := tokens.Longest(grammar.Mishap) > 0 || tokens.Fit(grammar.Dismissal) || tokens.Fit(grammar.Prohibition) || tokens.Fit(grammar.Aside) ||
 				expect.Checkable() && !expect.Prose && len(expect.Output) == 0
-			if free < freeText || known || tokens.Longest(grammar.Verb) > 0 && len(tokens) > 2 && tokens.Fit(grammar.Label) {
+			if free < freeText || known || asksForWork(tokens) && !ifNot.Ends(tokens) {
 				r.inner(aside, w.scope, false)
 				continue
 			}

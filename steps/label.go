@@ -138,22 +138,33 @@ func asText(label prose.Tokens, code string) (prose.Token, bool) {
 	return label[at+1], at >= 0
 }
 
-var failsNow = prose.NewTable("fails, fail")
+var (
+	failsNow    = prose.NewTable("fails, fail, verify red, confirm red")
+	asksWhether = prose.NewTable("if, whether")
+	seeks       = prose.NewTable("check for, clean, zero, empty, gone")
+	watch       = prose.NewTable("watch, see it, see them")
+)
 
 // claims reads the expectation in "Check that it prints `ok`:" and "Run it to verify that it fails:".
 func (r *parser) claims(label prose.Tokens) {
 	claim := words.Checks.Find(label)
-	if claim == nil || len(r.found) == 0 || claim.Fit(grammar.Restated) && !words.Negations.In(claim) {
+	if watched := watch.Find(label); watched != nil {
+		claim = watched
+	}
+	if label.Fit(grammar.Success) {
+		claim = label
+	}
+	if claim == nil || len(r.found) == 0 {
 		return
 	}
-	at := claim.Index(prose.Code)
+	last, at := &r.found[len(r.found)-1], claim.Index(prose.Code)
 	switch {
-	case failsNow.Ends(claim) && len(claim) > 2 && !words.Negations.In(claim):
-		r.early.merge(Expectation{Text: "fails", Fails: true})
+	case failsNow.In(claim) && !asksWhether.In(claim) && !words.Negations.In(claim):
+		last.expect.merge(Expectation{Text: "fails", Fails: true})
 	case at > 0 && at == len(claim)-1 && words.Outputs.Ends(claim[:at]) && !words.Negations.In(claim):
-		r.early.merge(Expectation{Text: "`" + claim[at].Text + "`", Output: []Pattern{{Text: claim[at].Text}}})
-	case words.Negations.In(claim), slices.ContainsFunc(claim, isNumber):
-		r.found[len(r.found)-1].claim = spelt(claim)
+		last.expect.merge(Expectation{Text: "`" + claim[at].Text + "`", Output: []Pattern{{Text: claim[at].Text}}})
+	case words.Negations.In(claim), seeks.In(claim), slices.ContainsFunc(claim, isNumber):
+		last.claim = spelt(claim)
 	}
 }
 

@@ -78,6 +78,8 @@ type scope struct {
 	opener string
 	// expecting is set after an expectation, which a code span may continue.
 	expecting bool
+	// announced is set if that expectation opened with "Expected".
+	announced bool
 	// language is that of the last fence.
 	language string
 	heading  bool
@@ -161,6 +163,7 @@ func (r *parser) finished(item *outline.Item) {
 			r.finished(block.Child)
 		case block.Kind == outline.Paragraph:
 			tokens, _ := r.scan(block.Text)
+			tokens = tokens[:len(tokens)-len(expectLabel.Find(tokens))]
 			if rest := words.Unfinished.Find(tokens); rest != nil {
 				r.stop(rest[0].Text, fmt.Sprintf("it is marked as done, and yet says %q", rest[0].Text))
 			}

@@ -75,7 +75,7 @@ const rewritten = -1
 
 // inner reads a sentence that is only about the command beside it.
 func (r *parser) inner(sentence prose.Sentence, s *scope, gloss bool) {
-	w := &walk{scope: &scope{parent: s, expecting: s.expecting}, Sentence: sentence, inner: true}
+	w := &walk{scope: &scope{parent: s, expecting: s.expecting, announced: s.announced}, Sentence: sentence, inner: true}
 	if gloss {
 		w.last = commandRole
 	}

@@ -37,8 +37,6 @@ func (r *parser) verdict() verdict {
 		return verdict{kind: Manual, reason: "it is unclear how much of it is called off"}
 	case r.calledOff != "":
 		return verdict{kind: Skipped, reason: r.calledOff}
-	case r.person && len(r.found) > 0 && r.worded:
-		return verdict{kind: Manual, reason: "it awaits a person", person: true}
 	case len(r.found) > 0:
 		return verdict{kind: Run}
 	case duty:

@@ -30,10 +30,12 @@ var (
 	// Reference shows the code that follows it.
 	Reference = w("for reference, for reference only")
 
-	failing = seq(opt(anyOf(stage, w("they, anything, something, any, either, any of these, any step, any test, any check"), seq(w("step"), number))), opt(w("still")),
+	failing = seq(opt(anyOf(stage, code, seq(w("any, a, the"), prose.UpTo(2, prose.One(isTopic)), words.Activities), w("they, anything, something, any, either, any of these, any step, any test, any check"), seq(w("step"), number))), opt(w("still")),
 		w("fails, fail, failed, breaks, errors, red, is red, goes red, goes wrong, doesn't work, does not work, doesn't pass, does not pass"))
 	// OnFailure opens a remedy.
 	OnFailure = anyOf(seq(w("if"), failing), w("on failure, on error, upon failure, in case of failure, failing that"))
+	// Mishap opens a remedy within expected text, where its words are free.
+	Mishap = seq(w("if"), anyOf(w("not, it doesn't, it does not, different"), seq(opt(w("any, either, a new")), opt(object), many(prose.One(isNoun)), anyOf(words.Troubles, w("fires, complains, breaks, appears, differs")))))
 	// Otherwise is OnFailure directly after a command.
 	Otherwise = w("otherwise, or else")
 	// Undoing is a label for a way back.

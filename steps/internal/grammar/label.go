@@ -11,19 +11,21 @@ var (
 	Verb = anyOf(words.Runs, words.Routine, words.Checks, words.Actions, words.Removals, words.Edits, projectVerb)
 
 	manner = anyOf(Here, place,
-		seq(w("of, with, with no, without, using, via, across, including"), Nouns),
+		seq(w("of, with, with no, without, using, via, across, including, off"), Nouns),
 		w("cleanly, quickly, directly, globally, recursively, verbosely, together, end to end, end-to-end, from scratch"),
 	)
 	aim = seq(w("for, to, into, from, onto"), anyOf(Nouns, w("it, them")))
 
 	// Claim is what a check establishes.
 	Claim = anyOf(
-		seq(anyOf(object, w("they, nothing")), many(place, seq(w("of, for"), Nouns)), opt(w("still, now, all")), predicate, many(manner, aim)),
-		seq(opt(w("there is, there are")), w("no, zero"), Nouns, opt(anyOf(predicate, w("left, found"))), many(manner, aim)),
+		seq(anyOf(object, w("they, nothing, nothing else")), many(place, seq(w("of, for"), Nouns)), opt(w("still, now, all")), predicate, many(manner, aim)),
+		seq(opt(w("there is, there are")), w("no, zero, no other"), Nouns, opt(anyOf(predicate, w("left, found"))), many(manner, aim)),
 	)
 	predicate = anyOf(
 		seq(succeeds, opt(well)),
-		seq(w("exists, exist, remain, remains, fails, fail, starts, start, responds, loads, matches, match, broke, changed"), opt(well)),
+		seq(w("exists, exist, remain, remains, fails, fail, starts, start, responds, loads, matches, match, broke, breaks, changed, regressed, runs, run, build"), opt(well)),
+		seq(w("didn't, doesn't, did not, does not"), w("break, regress, crash, change, affect, leak"), opt(anyOf(object, w("anything")))),
+		seq(w("can"), Verb, opt(object)),
 		seq(w("is, are, was, were, has been, have been"), opt(w("not, still, now, no longer")), anyOf(state, Nouns, w("up, up to date, in sync, in place, there")), opt(well)),
 		seq(w("prints, shows, returns, reports, lists, contains, has, have, matches, match"), Nouns),
 	)
@@ -32,8 +34,8 @@ var (
 
 	// Purpose says why.
 	Purpose = anyOf(
-		seq(w("to, in order to"), anyOf(Verb, w("see, catch, pick up, identify, detect")), opt(object), many(manner, aim)),
-		seq(w("to, in order to"), anyOf(check, seq(w("see if, see whether, see that"), Claim))),
+		seq(w("to, in order to"), anyOf(Verb, w("see, catch, pick up, identify, detect, establish, make")), opt(opt(w("for")), opt(w("any")), object), many(manner, aim)),
+		seq(w("to, in order to"), anyOf(check, seq(w("see, see if, see whether, see that, watch"), Claim))),
 		seq(w("so, so that"), Claim),
 	)
 	adjuncts = many(manner, aim, Purpose)
@@ -44,15 +46,22 @@ var (
 		seq(words.Routine, opt(object), adjuncts),
 		seq(opt(w("the, all")), prose.UpTo(3, prose.One(isTopic)), words.Activities, opt(w("only")), many(Here, place, seq(w("for, with"), Nouns))),
 		seq(words.Titles, many(Here)),
+		seq(w("task, phase, part, stage"), number),
 	))
 	request = anyOf(
 		Harmless,
 		seq(anyOf(words.Actions, words.Edits, projectVerb), opt(object), adjuncts),
-		seq(anyOf(words.Removals, words.Uses), object, adjuncts),
+		seq(words.Removals, opt(w("any")), object, adjuncts),
+		seq(words.Uses, anyOf(pointer, w("the following, the following command, the following commands, this command, these commands")), many(Here, Purpose)),
+		seq(w("do"), w("a, an"), prose.UpTo(3, prose.One(isTopic)), words.Activities),
+		// A program's name is a verb for what it does, as in "Tail the log: `tail log`".
+		seq(echoed, w("the, a, an, all"), Nouns, adjuncts),
 		seq(prose.One(func(t prose.Token) bool { return t.Echoed && words.Removals.Has(t) }), many(Here)),
 		seq(words.Checks, opt(w("with, using, via"), echoed), many(Here, place)),
 		seq(words.Checks, opt(w("for, for any")), object, adjuncts),
+		seq(words.Checks, anyOf(Success, w("red"))),
 		check,
+		seq(w("watch"), Claim),
 	)
 	// Goal is a purpose that comes first. Any other than these is an offer, as in "To uninstall:".
 	Goal = seq(w("to"), anyOf(seq(anyOf(words.Runs, words.Routine, words.Checks), opt(object), many(manner)), check))

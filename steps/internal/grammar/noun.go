@@ -18,7 +18,7 @@ var (
 )
 
 var (
-	spelling    = regexp.MustCompile(`^[a-z0-9./~$_#-][\w./~$*=:+#@-]*('s?)?$`)
+	spelling    = regexp.MustCompile(`^[a-z0-9./~$_#-][\w./~$*=:+#@%-]*('s?)?$`)
 	numeral     = regexp.MustCompile(`^[~<>≈]?\d[\d.,+–/-]*$`)
 	contraction = w("it's, that's, there's, here's, what's, let's, he's, she's, who's")
 )
@@ -28,7 +28,7 @@ func isNoun(t prose.Token) bool {
 	if t.Kind == prose.Code || t.Kind == prose.Quoted {
 		return t.Echoed || !strings.Contains(t.Text, " ")
 	}
-	closed := words.Function.Has(t) || words.Reserved.Has(t) || contraction.Has(t)
+	closed := words.Function.Has(t) || words.Reserved.Has(t) && !t.Echoed || contraction.Has(t)
 	return spelling.MatchString(t.Key) && !closed && !endsIn(t, "ly") && t.Role != prose.OtherAgent
 }
 
@@ -41,8 +41,12 @@ func isHead(t prose.Token) bool { return isNoun(t) && !endsIn(t, "ed") && t.Key 
 
 // isTopic reports whether a noun can say which tests or build a label without a verb means.
 func isTopic(t prose.Token) bool {
-	return isHead(t) && !endsIn(t, "ing") && !words.Stances.Has(t) && !strings.Contains(t.Key, "'") && t.Role != prose.OtherSystem
+	stance := endsIn(t, "ed") || endsIn(t, "ing") || words.Stances.Has(t) || strings.Contains(t.Key, "'")
+	return isNoun(t) && (!stance || t.Echoed || scopes.Has(t)) && t.Role != prose.OtherSystem
 }
+
+// scopes are the participles that say which tests are meant.
+var scopes = w("existing, remaining, focused, targeted, related, affected, automated, changed, shared, updated, generated")
 
 var (
 	code    = w("`")
@@ -51,7 +55,7 @@ var (
 	echoed  = prose.One(func(t prose.Token) bool { return t.Echoed && isNoun(t) })
 	ours    = prose.One(func(t prose.Token) bool { return t.Role == prose.Ours })
 
-	determiner = w("the, a, an, all, all the, all of the, both, each, every, any, some, this, these, those, your, our, its, their, the other, all other")
+	determiner = w("the, a, an, all, all the, all of the, both, each, every, some, this, these, those, your, our, its, their, the other, all other")
 	// Nouns is a noun phrase.
 	Nouns   = seq(opt(determiner), prose.UpTo(4, prose.One(isNoun)), prose.One(isHead))
 	pointer = w("it, them, this, these, that, both, all, everything, all of these, all of them, each of these, each of the following, all of the following")
@@ -84,7 +88,7 @@ var (
 	// place may be elsewhere, unless the script itself names it.
 	place = seq(w("in, on, at, from, inside, within, under, against, as"), anyOf(
 		seq(opt(determiner), many(nearby), anyOf(echoed, ours, nearby), many(echoed, nearby)),
-		seq(prose.One(isNoun), w("mode, format")),
+		seq(opt(determiner), prose.UpTo(2, prose.One(isTopic)), w("mode, format, features, config, configuration, settings, flags, profile, tests, suite")),
 		w("parallel, isolation, full, verbose"),
 	))
 	nearby = w("new, current, local, whole, entire, changed, code, codebase, source, sources, tree, output, log, logs, file, files, directory, folder, branch, module, crate, package")

@@ -34,6 +34,7 @@ var (
 		seq(many(words.Fillers, Here)),
 		seq(opt(anyOf(it, Nouns)), opt(w("usually, may, can, will, might, should")), w("takes, take"), duration),
 		duration,
+		seq(opt(w("all")), prose.One(func(t prose.Token) bool { return numeral.MatchString(t.Key) && strings.Contains(t.Key, "/") })),
 		seq(anyOf(it, Nouns), w("is, are"), w("slow, fast, quick, idempotent, harmless, read-only, normal")),
 		w("no network needed, read-only, idempotent, thanks, thank you"),
 	)

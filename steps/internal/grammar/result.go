@@ -7,20 +7,20 @@ import (
 
 var (
 	succeeds = anyOf(
-		w("pass, passes, succeed, succeeds, work, works, compile, compiles, builds, completes, exits 0, runs clean, runs cleanly, runs successfully"),
+		w("pass, passes, succeed, succeeds, work, works, compile, compiles, builds, completes, exits 0, runs clean, runs cleanly, runs successfully, starts"),
 		seq(w("is, are, be, stay, stays, remain, remains, come back, comes back"), opt(w("all, still")), w("green, clean, ok, passing, successful")),
 	)
 	faults    = seq(opt(w("new")), opt(w("type, lint, build, compile, compiler, compilation, test, clippy, typescript")), faultNoun, many(seq(w("or"), faultNoun)))
 	faultNoun = w("warning, warnings, error, errors, failure, failures, regression, regressions, issues, violations")
 	well      = anyOf(w("cleanly, clean, successfully, correctly, properly, as expected, as before"), seq(w("without, with no, with zero, with 0"), faults))
-	subject   = anyOf(w("it, this, that, they, which, these, all, both, each, everything, all of these, all of them"), seq(opt(determiner), prose.UpTo(3, prose.One(isTopic)), prose.One(isHead)))
+	subject   = anyOf(w("it, this, that, they, which, these, all, both, each, everything, all of these, all of them"), seq(opt(determiner), prose.UpTo(3, prose.One(isTopic)), prose.One(isTopic)))
 
 	// Success says that a command succeeds, which it must anyway.
 	Success = seq(anyOf(
 		seq(opt(subject), opt(modal), opt(w("all, both, still, now")), succeeds, opt(well)),
 		seq(opt(w("there are, there should be, with, must have, should have, has, reports, shows, produces")), w("no, zero, 0"), faults),
-		w("all green, all passing, all clean, green, clean"),
-	), many(place))
+		seq(opt(subject), opt(w("all, still")), w("green, clean, passing, valid")),
+	), many(place, Here, seq(w("with, across, for"), Nouns)))
 	// Restated is Success as a request.
 	Restated = seq(opt(CheckThat), Success)
 

@@ -162,7 +162,7 @@ func (g *grouper) closeDeeper(p piece) {
 	}
 }
 
-var boldTitle = regexp.MustCompile(`^\*\*[^*]+\*\*:?$`)
+var boldTitle = regexp.MustCompile(`^\*\*(\*?[^*])+\*\*:?$`)
 
 // gathers reports whether a list item is a title, such as "**Step 1: Build**", whose body follows unindented.
 func (it *Item) gathers() bool {

@@ -11,7 +11,7 @@ import (
 var (
 	// marker matches the list markers that CommonMark does not know, or does not let interrupt a paragraph.
 	marker   = regexp.MustCompile(`^(?:\(?\d{1,3}[a-z]?[.)]|\*\*\d{1,3}[.)]\*\*|\d{1,3}\.\d{1,2}\.?|\(?[a-h]\)|[a-h]\.|[•◦▪‣])[ \t]+`)
-	stepName = regexp.MustCompile(`(?i)^([*_]*)step[ \t]+\d+[a-z]?[*_]*(?:[ \t]*[:.)—–-][*_]*[ \t]*|[ \t]*$|[ \t]+([(\[]))`)
+	stepName = regexp.MustCompile(`(?i)^([*_]*)step[ \t]+\d+(?:\.\d+)*[a-z]?[*_]*(?:[ \t]*[:.)—–-][*_]*[ \t]*|[ \t]*$|[ \t]+([(\[]))`)
 	checkbox = regexp.MustCompile(`^\[([ xX✓✔~-])\][ \t]*`)
 )
 

@@ -33,6 +33,8 @@ type Sentence struct {
 	Clauses []Clause
 	// LeadsIn is set if the sentence ends with a colon or an arrow.
 	LeadsIn bool
+	// AfterSemicolon is set if only a semicolon parts it from the sentence before.
+	AfterSemicolon bool
 	// Start is the offset of the bracket that holds it, if one does.
 	Start int
 }
@@ -58,6 +60,7 @@ func Sentences(tokens Tokens) []Sentence {
 			i = end
 		case token.Key == "." || token.Key == ";":
 			c.endSentence()
+			c.semicolon = token.Key == ";"
 		case token.Kind == Newline:
 			c.newline(tokens[:i], tokens[i+1:])
 		case token.Key != ")" && token.Kind != Struck:
@@ -84,9 +87,10 @@ func matching(tokens Tokens, open int) int {
 }
 
 type cutter struct {
-	done    []Sentence
-	clauses []Clause
-	clause  Clause
+	done      []Sentence
+	clauses   []Clause
+	clause    Clause
+	semicolon bool
 }
 
 func (c *cutter) add(token Token) {
@@ -120,6 +124,7 @@ func (c *cutter) newline(before, after Tokens) {
 	}
 	last := before[len(before)-1:]
 	first, _ := utf8.DecodeRuneInString(after[0].Text)
+	c.semicolon = c.semicolon && len(c.clauses)+len(c.clause.Tokens) > 0
 	switch {
 	case unfinished.Opens(last) || last[0].Key == ",":
 	case after[0].Kind == Code && last[0].Kind != Code:
@@ -146,7 +151,8 @@ func (c *cutter) endSentence() {
 	}
 	c.endClause(Start)
 	if len(c.clauses) > 0 {
-		c.done = append(c.done, Sentence{Clauses: c.clauses, LeadsIn: leadsIn})
+		c.done = append(c.done, Sentence{Clauses: c.clauses, LeadsIn: leadsIn, AfterSemicolon: c.semicolon})
+		c.semicolon = false
 	}
 	c.clauses, c.clause = nil, Clause{}
 }

@@ -17,21 +17,21 @@ var (
 	Routine = table(`build, rebuild, re-build, compile, recompile, test, retest, re-test, lint, format, typecheck, type-check, type check, smoke test, smoke-test,
 		benchmark, validate, cross-compile, cross-build, reproduce, dry run, dry-run`)
 	// Checks ask for something to be established.
-	Checks = table(`check, verify, confirm, ensure, make sure, assert, validate, double-check, re-check, recheck, re-verify, sanity-check, sanity check, prove, test`)
+	Checks = table(`check, verify, confirm, ensure, make sure, assert, validate, double-check, re-check, recheck, re-verify, sanity-check, sanity check, spot-check, spot check, prove, test`)
 	// Actions are the other things that a command does.
 	Actions = table(`start, restart, reload, install, reinstall, load, enable, activate, list, show, view, display, print, get, fetch, pull, push, sync, clone,
 		download, upload, copy, move, generate, regenerate, package, pack, bundle, deploy, redeploy, publish, tag, stage, commit, merge, rebase, switch,
 		checkout, check out, count, measure, capture, collect, dump, query, ping, probe, inspect, mount, boot, prepare, apply, exercise, export, import,
-		bump, make, find, locate, search, grep, send, scan, audit, upgrade, refresh, cd, go to, navigate to, change to, change into, return to, clean, clean up, set up, setup,
+		bump, find, locate, search, grep, send, scan, audit, upgrade, refresh, cd, go to, navigate to, change to, change into, return to, clean, clean up, set up, setup,
 		initialize, initialise, init, bootstrap, migrate, seed, back up, backup, restore, extract, unpack, archive, compress, sign, link, stash, render, convert,
-		trigger, scale, bring up, spin up, source, register, tidy, vet, profile, preview, rename, resync, vendor, warm`)
+		trigger, scale, bring up, spin up, source, register, tidy, vet, profile, preview, rename, resync, vendor, warm, gather, re-generate, re-install, sweep, describe, retrieve`)
 	// Removals take something away. Without an object, that may be the command itself.
 	Removals = table(`remove, delete, drop, stop, kill, disable, uninstall, unload, unmount, reset, clear, wipe, prune, purge, free, tear down, shut down, deactivate`)
 	// Edits may change a file, so that the code after them may be its text.
 	Edits = table(`add, append, write, save, create, recreate, set, update, configure`)
 	// Activities end a label that has no verb.
 	Activities = table(`test, tests, suite, suites, testing, doctests, e2e, build, builds, compilation, check, checks, lint, lints, linting, linter, format, formatting, fmt,
-		clippy, vet, typecheck, type-check, verification, validation, benchmark, benchmarks, coverage, smoke, gate, gates, preflight, audit, scan, analysis`)
+		clippy, vet, typecheck, type-check, verification, validation, benchmark, benchmarks, coverage, smoke, gate, gates, preflight, audit, scan, analysis, dry-run, dry run, sweep, status, rebuild, compile, sanity, regression, commit, full run, test run`)
 	// Titles are whole labels.
 	Titles = table(`command, commands, step, steps, next step, next steps, procedure, instructions, checklist, tasks, both, per system, setup, installation,
 		preparation, cleanup, clean-up, dependencies, test plan, status, version, versions, current status, current version, full run, final run,
@@ -51,15 +51,15 @@ var (
 	// Marks hand a step to an agent.
 	Marks = table(`manual, manual step, manually, by hand, manual only, human`)
 	// Approvals make a manual step wait for a person.
-	Approvals = table(`human, humans, approval, approvals, approved, approves, approve, sign-off, signoff, sign off, signs off, signed off, go-ahead, green light,
+	Approvals = table(`( human ), human :, a human, human only, humans only, human review, approval, approvals, approved, approves, approve, sign-off, signoff, sign off, signs off, signed off, go-ahead, green light,
 		consent, authorized by, authorised by, authorization from, authorisation from, with permission, permission from, for permission, okays,
 		operator only, operators only, ask the operator, by the operator, by an operator, operator confirms, operator confirmation, operator must, ( operator ),
 		maintainer only, maintainers only, admin only, destructive`)
 	// Unfinished words find work behind a tick.
 	Unfinished = table(`still, todo, remaining, remains, pending, yet, but, except, partly, partial, partially, needs, need to, must be redone, redo, left to do, outstanding`)
 	// Hedges have no place in expected text, which is otherwise free.
-	Hedges = table(`if, unless, until, in case, only when, only after, only on, only run, optional, optionally, do not, don't, never run, not run, not be run, not to be,
-		skip, not needed, already done, not yet, later, manually, by hand, approval, sign-off, you must, you need, please, todo`)
+	Hedges = table(`unless, except, in case, if needed, if necessary, only if, only when, only after, only on, only run, optional, optionally, do not run, don't run,
+		not be run, not to be, skip this, skip it, skip if, not needed, already done, manually, by hand, approval, approves, sign-off, you must, you need, please, todo`)
 	// Everyone, in a step for another agent, may mean this one too.
 	Everyone = table(`everyone, everywhere, elsewhere, otherwise, others, all hosts, both hosts, every host, other hosts, other systems, all agents`)
 	// Backward words point at earlier steps, and Retractions take those back.
