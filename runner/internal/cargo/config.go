@@ -30,8 +30,11 @@ func (t Tool) ConfigFiles() []string {
 	for _, dir := range t.Ancestors() {
 		files = append(files, filepath.Join(dir, ".cargo", "config"), filepath.Join(dir, ".cargo", "config.toml"))
 	}
-	home := t.absolute(cmp.Or(t.Getenv("CARGO_HOME"), filepath.Join(t.Getenv("HOME"), ".cargo")))
-	return append(files, filepath.Join(home, "config"), filepath.Join(home, "config.toml"))
+	return append(files, filepath.Join(t.home(), "config"), filepath.Join(t.home(), "config.toml"))
+}
+
+func (t Tool) home() string {
+	return t.absolute(cmp.Or(t.Getenv("CARGO_HOME"), filepath.Join(t.Getenv("HOME"), ".cargo")))
 }
 
 func (t Tool) absolute(path string) string {

@@ -19,6 +19,8 @@ type Stage struct {
 	Name, Run string
 	// Reuse says that a green result holds while the tree and the host are unchanged.
 	Reuse bool
+	// JUnit is a report that the stage writes, relative to the root. Counts and failures come from it.
+	JUnit string
 }
 
 const testStage = "test"
@@ -103,6 +105,15 @@ type Result struct {
 	Tests   *int `json:"tests,omitempty"`
 	Ignored *int `json:"ignored,omitempty"`
 	Crates  *int `json:"crates,omitempty"`
+	// Untracked are the files, neither tracked nor ignored, that the build read. The result then speaks of no commit.
+	// Unless ReadsKnown is set, it cannot be known what some stage read, and Untracked lists all such files.
+	Untracked  []string `json:"untracked,omitempty"`
+	ReadsKnown bool     `json:"reads_known,omitempty"`
+	// Changed are the tracked files that were written while the gate ran, even if they got their content back.
+	// The result then speaks of no commit.
+	Changed []string `json:"changed,omitempty"`
+	// Rewrote are the tracked files that the gate's own tools brought up to date, such as Cargo.lock.
+	Rewrote []string `json:"rewrote,omitempty"`
 	// Survivors are the processes of an interrupted stage that could not be ended.
 	Survivors []shell.Process `json:"survivors,omitempty"`
 }
