@@ -136,11 +136,18 @@ func (c *Client) call(ctx context.Context, method, path string, body []byte) ([]
 	if err != nil || answer.ok() {
 		return answer.body, err
 	}
+	return nil, apiError{answer}
+}
+
+// apiError is an answer of the API that is not a good one.
+type apiError struct{ response }
+
+func (e apiError) Error() string {
 	var explained struct {
 		Message string `json:"message"`
 	}
-	if json.Unmarshal(answer.body, &explained) != nil || explained.Message == "" {
-		return nil, errors.New(answer.status())
+	if json.Unmarshal(e.body, &explained) != nil || explained.Message == "" {
+		return e.status()
 	}
-	return nil, fmt.Errorf("%s: %s", answer.status(), explained.Message)
+	return e.status() + ": " + explained.Message
 }
