@@ -19,16 +19,13 @@ type budget struct {
 	forgiven bool
 }
 
-func (r *Remote) newBudget() *budget {
-	return &budget{
+// retry calls try until it succeeds, fails for good, or time is up. Its error always holds a fault.
+func (r *Remote) retry(ctx context.Context, try func() error) error {
+	b := &budget{
 		options:  r.options,
 		deadline: time.Now().Add(r.options.RetryFor),
 		pauses:   backoff.ExponentialBackOff{InitialInterval: 100 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: 10 * time.Second},
 	}
-}
-
-// spend calls try until it succeeds, fails for good, or time is up. Its error always holds a fault.
-func (b *budget) spend(ctx context.Context, try func() error) error {
 	for ctx.Err() == nil {
 		err := try()
 		switch {

@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -21,34 +22,72 @@ type command struct {
 	namedKeysOnly bool
 }
 
-func (c *command) fetch(ctx context.Context, branch string, known []git.Hash) (git.Hash, error) {
-	tip, err := c.list(ctx, branch)
-	if err != nil || slices.Contains(known, tip) {
-		return tip, err
+func (c *command) read(ctx context.Context, q query) (Refs, error) {
+	found, err := c.list(ctx, q)
+	wanted := lacking(found, q.known)
+	if err != nil || !q.objects || len(wanted) == 0 {
+		return found, err
 	}
 	// With no destination and an empty refmap, git stores the objects and writes no ref.
-	fetched := c.run(ctx, "fetch", "--progress", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules",
-		"--no-auto-gc", "--refmap=", "--", c.source, branchRef(branch))
+	args := []string{"--progress", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--", c.source}
+	fetched := c.run(ctx, "fetch", slices.AppendSeq(args, maps.Keys(wanted))...)
 	if fetched.err != nil {
-		return "", c.explain(fetched)
+		return nil, c.explain(fetched)
 	}
-	if _, err := c.options.Git.Run(ctx, "cat-file", "-e", string(tip)); err != nil {
-		return "", sshconn.NetworkFault(c.url, branch+" was rewritten during the fetch")
+	stored, err := store{c.options.Git}.present(ctx, tips(wanted))
+	if err != nil {
+		return nil, err
 	}
-	return tip, nil
+	if len(lacking(wanted, stored)) > 0 {
+		return nil, sshconn.NetworkFault(c.url, "a ref was rewritten during the fetch")
+	}
+	return found, nil
 }
 
-func (c *command) list(ctx context.Context, branch string) (git.Hash, error) {
-	listed := c.run(ctx, "ls-remote", "--heads", "--", c.source, branchRef(branch))
-	if listed.err != nil {
-		return "", c.explain(listed)
+func (c *command) list(ctx context.Context, q query) (Refs, error) {
+	args := []string{"--refs", "--", c.source}
+	onlyBranches := true
+	for _, name := range q.names {
+		onlyBranches = onlyBranches && strings.HasPrefix(name, heads)
+		if strings.HasSuffix(name, "/") {
+			name += "*"
+		}
+		args = append(args, name)
 	}
+	if onlyBranches { // the server applies this filter, and git itself the patterns
+		args = slices.Insert(args, 0, "--heads")
+	}
+	listed := c.run(ctx, "ls-remote", args...)
+	if listed.err != nil {
+		return nil, c.explain(listed)
+	}
+	found := Refs{}
 	for line := range strings.Lines(listed.stdout) {
-		if hash, ref, _ := strings.Cut(strings.TrimSpace(line), "\t"); ref == branchRef(branch) {
-			return git.Hash(hash), nil
+		if hash, ref, _ := strings.Cut(strings.TrimSpace(line), "\t"); q.matches(ref) {
+			found[ref] = git.Hash(hash)
 		}
 	}
-	return "", noBranch(c.url, branch)
+	return found, nil
+}
+
+func (c *command) set(ctx context.Context, updates Refs) error {
+	args := []string{"--force", "--", c.options.Name}
+	for ref, tip := range updates {
+		args = append(args, string(tip)+":"+ref)
+	}
+	pushed := c.push(ctx, args...)
+	if pushed.err == nil {
+		return nil
+	}
+	for ref := range updates {
+		if flag, summary := pushStatus(pushed.stdout, ref); flag == "!" && strings.Contains(summary, "rejected]") {
+			return rejected(c.url, ref, summary, complaints(pushed.stderr))
+		}
+	}
+	if pushed.exited(1) && c.hasPrePushHook() && !mentions(pushed.stderr, "enumerating objects", "writing objects") {
+		return hookRefusal(pushed)
+	}
+	return c.explain(pushed)
 }
 
 func (c *command) send(ctx context.Context, u update) error {
@@ -57,7 +96,7 @@ func (c *command) send(ctx context.Context, u update) error {
 	}
 	// The lease forces nothing, as the update is a fast-forward from base. It makes git insist on base,
 	// where a plain push would also land on a branch that someone has rewound.
-	ref := branchRef(u.branch)
+	ref := u.ref()
 	pushed := c.push(ctx, fmt.Sprintf("--force-with-lease=%s:%s", ref, u.base), "--", c.options.Name, string(u.commit)+":"+ref)
 	flag, summary := pushStatus(pushed.stdout, ref)
 	switch {
@@ -77,7 +116,7 @@ func (c *command) send(ctx context.Context, u update) error {
 func (c *command) mayHaveSent(pushed outcome, u update) bool {
 	opaque := c.scheme == "helper" || c.options.Config.Get("remote."+c.options.Name+".vcs") != ""
 	return opaque || pushed.untraced || mentions(pushed.stderr, "enumerating objects", "writing objects") ||
-		strings.Contains(pushed.trace, string(u.commit)+" "+branchRef(u.branch))
+		strings.Contains(pushed.trace, string(u.commit)+" "+u.ref())
 }
 
 // pushStatus finds the first line about ref in the output of git push --porcelain.

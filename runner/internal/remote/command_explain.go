@@ -83,5 +83,5 @@ func (c *command) explainSSH(stderr, words string) *fault.Error {
 }
 
 func hookRefusal(pushed outcome) error {
-	return fault.Block(causeRefused, "the pre-push hook refused the push: "+complaints(pushed.stdout+"\n"+pushed.stderr), "mend what the hook objects to, and run again")
+	return fault.Block(CauseRefused, "the pre-push hook refused the push: "+complaints(pushed.stdout+"\n"+pushed.stderr), "mend what the hook objects to, and run again")
 }

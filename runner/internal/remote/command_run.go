@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"agent-runner/runner/internal/remote/sshconn"
 )
@@ -49,7 +50,8 @@ func (c *command) runOnce(ctx context.Context, verb string, args []string) outco
 	defer trace.Close()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	var stdout, stderr sshconn.Tail
+	var stdout strings.Builder
+	var stderr sshconn.Tail
 	w := watch{trace: trace, stderr: &stderr, limit: c.options.Silence, hooked: verb == "push" && c.hasPrePushHook()}
 	client := c.options.Git.With("GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never").With(w.environment(verb)...)
 	if sshCommand != "" {

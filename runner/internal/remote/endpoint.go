@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/remote/sshconn"
 )
 
@@ -20,10 +18,12 @@ const (
 
 // transport makes single tries. Retries and confirmation are built on top of it, once for both kinds.
 type transport interface {
-	// fetch returns the branch's current tip, with its objects stored.
-	fetch(ctx context.Context, branch string, known []git.Hash) (git.Hash, error)
+	// read returns the current tips of the refs that exist.
+	read(ctx context.Context, q query) (Refs, error)
 	// send returns nil when the server confirms the update. Unless marked errUnclear, an error means that it was not made.
 	send(ctx context.Context, u update) error
+	// set forces refs to their tips, and deletes those whose tip is "".
+	set(ctx context.Context, updates Refs) error
 	checkPush(ctx context.Context) error
 }
 
@@ -67,13 +67,12 @@ func (e *endpoint) use(s service, job func(transport) error) error {
 	return job(e.command)
 }
 
-func (e *endpoint) fetch(ctx context.Context, branch string, known []git.Hash) (tip git.Hash, err error) {
-	known = slices.DeleteFunc(slices.Clone(known), func(commit git.Hash) bool { return commit == "" })
+func (e *endpoint) read(ctx context.Context, q query) (found Refs, err error) {
 	err = e.use(uploadPack, func(t transport) (err error) {
-		tip, err = t.fetch(ctx, branch, known)
+		found, err = t.read(ctx, q)
 		return err
 	})
-	return tip, err
+	return found, err
 }
 
 func (e *endpoint) describe(ctx context.Context, s service) string {

@@ -96,7 +96,7 @@ func TestPrePushHookInstalledMidRunRefuses(t *testing.T) {
 	r.ExpectPush(t.Context())
 	w.prePush("echo the tests are red >&2; exit 1")
 	_, err := r.Push(t.Context(), "main", w.base, w.commit("mine"))
-	w.wantRefusal(err, causeRefused, "pre-push hook", "the tests are red")
+	w.wantRefusal(err, CauseRefused, "pre-push hook", "the tests are red")
 }
 
 func TestSilenceBehindAWrapper(t *testing.T) {

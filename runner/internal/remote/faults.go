@@ -22,13 +22,19 @@ var (
 	errWornOut  = errors.New("a connection from an earlier call was dead")
 )
 
+// The causes of this package's faults.
 const (
-	causeNoRemote    fault.Cause = "no-remote"
-	causeNoBranch    fault.Cause = "no-branch"
-	causeRefused     fault.Cause = "refused"
-	causeContended   fault.Cause = "contended"
-	causeNotForward  fault.Cause = "not-fast-forward"
-	causeInterrupted fault.Cause = "interrupted"
+	CauseNetwork   = sshconn.CauseNetwork
+	CauseKey       = sshconn.CauseKey
+	CauseHostKey   = sshconn.CauseHostKey
+	CauseSSHConfig = sshconn.CauseConfig
+
+	CauseNoRemote    fault.Cause = "no-remote"
+	CauseNoBranch    fault.Cause = "no-branch"
+	CauseRefused     fault.Cause = "refused"
+	CauseContended   fault.Cause = "contended"
+	CauseNotForward  fault.Cause = "not-fast-forward"
+	CauseInterrupted fault.Cause = "interrupted"
 )
 
 // marked is an error that errors.Is also finds a mark in, without the mark's words.
@@ -40,22 +46,23 @@ func (m marked) Unwrap() []error { return []error{m.err, m.mark} }
 // Passing reports whether another try may succeed.
 func Passing(err error) bool {
 	cause := fault.Of(err).Cause
-	return cause == sshconn.CauseNetwork || cause == causeContended
+	return cause == sshconn.CauseNetwork || cause == CauseContended
 }
 
 // Refused reports whether the server turned a push down.
 func Refused(err error) bool {
-	return err != nil && !errors.Is(err, ErrUnconfirmed) && fault.Of(err).Cause == causeRefused
+	return err != nil && !errors.Is(err, ErrUnconfirmed) && fault.Of(err).Cause == CauseRefused
 }
 
 func interrupted(ctx context.Context) error {
 	cause := context.Cause(ctx)
-	stopped := fault.Block(causeInterrupted, "stopped while talking to the remote: "+cause.Error(), "run again")
+	stopped := fault.Block(CauseInterrupted, "stopped while talking to the remote: "+cause.Error(), "run again")
 	return marked{marked{stopped, cause}, ctx.Err()}
 }
 
-func noBranch(url, branch string) error {
-	return marked{fault.Block(causeNoBranch, fmt.Sprintf("%s has no branch %s", url, branch),
+// NoBranch is the fault for a branch that the remote lacks. It is marked ErrNoBranch.
+func NoBranch(url, branch string) error {
+	return marked{fault.Block(CauseNoBranch, fmt.Sprintf("%s has no branch %s", url, branch),
 		"push that branch first, or set branch in .agent-runner.toml"), ErrNoBranch}
 }
 
@@ -78,7 +85,7 @@ func denied(url, words string) error {
 	if overloaded(words) {
 		return sshconn.NetworkFault(url, words)
 	}
-	return fault.Block(causeRefused, fmt.Sprintf("%s refused access: %s", url, words),
+	return fault.Block(CauseRefused, fmt.Sprintf("%s refused access: %s", url, words),
 		"check the URL with git remote -v, and that this host's key or account may read and write that repository")
 }
 
@@ -88,9 +95,9 @@ func rejected(url, branch, status, words string) error {
 	lostRace := mentions(status, "failed to update ref", "cannot lock ref", "failed to lock", "stale info", "fetch first",
 		"incorrect old value", "reference already exists", "reference does not exist", "transaction failed")
 	if lostRace {
-		return marked{fault.Block(causeContended, fmt.Sprintf("%s could not update %s: %s", url, branch, said),
+		return marked{fault.Block(CauseContended, fmt.Sprintf("%s could not update %s: %s", url, branch, said),
 			"run again; if this stays, the server has a stale lock on that branch"), errRejected}
 	}
-	return marked{fault.Block(causeRefused, fmt.Sprintf("%s refused the push to %s: %s", url, branch, said),
+	return marked{fault.Block(CauseRefused, fmt.Sprintf("%s refused the push to %s: %s", url, branch, said),
 		"mend what the server objects to, or have this host's key allowed to push to "+branch), errRejected}
 }

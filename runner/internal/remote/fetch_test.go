@@ -60,7 +60,7 @@ func TestMissingBranch(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.git("-C", w.bare, "branch", "-m", "main", "refs/heads/main")
 		err := w.fetchError()
-		w.wantRefusal(err, causeNoBranch, "no branch main")
+		w.wantRefusal(err, CauseNoBranch, "no branch main")
 		if !errors.Is(err, ErrNoBranch) {
 			w.Error("not ErrNoBranch")
 		}
@@ -70,7 +70,7 @@ func TestMissingBranch(t *testing.T) {
 func TestMissingRepository(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.must(os.RemoveAll(w.bare))
-		w.wantRefusal(w.fetchError(), causeRefused, "does not appear to be a git repository")
+		w.wantRefusal(w.fetchError(), CauseRefused, "does not appear to be a git repository")
 	})
 }
 

@@ -122,7 +122,7 @@ func TestCancelEndsAStalledHandshake(t *testing.T) {
 		defer cancel()
 		_, err := r.Fetch(ctx, "main")
 		r.Close()
-		w.wantFault(err, causeInterrupted)
+		w.wantFault(err, CauseInterrupted)
 		if !errors.Is(err, context.DeadlineExceeded) || time.Since(start) > 5*time.Second {
 			w.Errorf("%v after %s", err, time.Since(start))
 		}

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"agent-runner/runner/internal/fault"
-	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/remote/sshconn"
 )
 
@@ -34,12 +33,12 @@ type native struct {
 
 	config   *sshconn.Config // only dial uses it, and dials do not overlap
 	proven   *sshconn.Conn   // the connection on which a call last got its answer
-	common   git.Hash        // a commit that the server is known to have
+	seen     Refs            // the branches as last fetched or pushed
 	expected bool            // the spare push session was asked for by ExpectPush
 }
 
 func newNative(s site) *native {
-	n := &native{site: s, onNews: func() {}, spares: map[service]*pending[*session]{}}
+	n := &native{site: s, onNews: func() {}, seen: Refs{}, spares: map[service]*pending[*session]{}}
 	n.life, n.end = context.WithCancel(context.Background())
 	return n
 }
@@ -136,12 +135,16 @@ func (n *native) takeSpare(s service) *pending[*session] {
 	return nil
 }
 
-// exchange runs talk in a session of its own. When ctx ends, so does the connection.
-func (n *native) exchange(ctx context.Context, s service, talk func(*session) error) error {
-	opening := n.takeSpare(s)
-	if opening == nil {
-		opening = n.open(s)
+// session returns the spare session, or else a new one.
+func (n *native) session(s service) *pending[*session] {
+	if spare := n.takeSpare(s); spare != nil {
+		return spare
 	}
+	return n.open(s)
+}
+
+// exchange runs talk in a session. When ctx ends, so does the connection.
+func (n *native) exchange(ctx context.Context, opening *pending[*session], talk func(*session) error) error {
 	n.mu.Lock()
 	dialing := n.conn
 	n.mu.Unlock()
@@ -168,7 +171,7 @@ func (n *native) exchange(ctx context.Context, s service, talk func(*session) er
 }
 
 func (n *native) checkPush(ctx context.Context) error {
-	return n.exchange(ctx, receivePack, func(s *session) error {
+	return n.exchange(ctx, n.session(receivePack), func(s *session) error {
 		defer s.decline()
 		_, err := s.advertisement()
 		return err

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
@@ -17,37 +18,67 @@ import (
 	"agent-runner/runner/internal/remote/sshconn"
 )
 
-func (n *native) fetch(ctx context.Context, branch string, known []git.Hash) (git.Hash, error) {
-	var tip git.Hash
-	err := n.exchange(ctx, uploadPack, func(s *session) error {
+func (n *native) read(ctx context.Context, q query) (Refs, error) {
+	found := Refs{}
+	err := n.exchange(ctx, n.session(uploadPack), func(s *session) error {
 		refs, err := s.advertisement()
 		if err != nil {
 			s.decline()
 			return err
 		}
-		listed, ok := refs.References[branchRef(branch)]
-		if !ok {
-			s.decline()
-			return noBranch(n.url, branch)
+		for ref, tip := range refs.References {
+			if q.matches(ref) {
+				found[ref] = git.Hash(tip.String())
+			}
 		}
-		tip = git.Hash(listed.String())
-		return n.obtain(ctx, s, tip, known)
+		if !q.objects {
+			s.decline()
+			return nil
+		}
+		return n.obtain(ctx, s, found, q.known)
 	})
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	n.common = tip
-	return tip, nil
+	if q.objects {
+		for ref, tip := range found {
+			n.see(ref, tip)
+		}
+	}
+	return found, nil
 }
 
-// obtain makes sure that tip and all that it needs are stored. That its object exists
+// maxSeen bounds the memory of a Remote that meets ever new branches.
+const maxSeen = 64
+
+func (n *native) see(ref string, tip git.Hash) {
+	if len(n.seen) > maxSeen {
+		clear(n.seen)
+	}
+	if strings.HasPrefix(ref, heads) {
+		n.seen[ref] = tip
+	}
+}
+
+// sharesHistory reports whether haves holds, for each branch among refs, a tip that the server has had there.
+func (n *native) sharesHistory(refs Refs, haves []git.Hash) bool {
+	for ref := range refs {
+		if !strings.HasPrefix(ref, OwnRefs) && !slices.Contains(haves, n.seen[ref]) {
+			return false
+		}
+	}
+	return true
+}
+
+// obtain makes sure that the tips and all that they need are stored. That a tip's object exists
 // proves nothing: a fetch that was cut leaves commits without their trees.
-func (n *native) obtain(ctx context.Context, s *session, tip git.Hash, haves []git.Hash) error {
+func (n *native) obtain(ctx context.Context, s *session, refs Refs, haves []git.Hash) error {
 	objects := store{n.options.Git}
-	if !slices.Contains(haves, tip) && !slices.Contains(haves, n.common) {
+	if !n.sharesHistory(lacking(refs, haves), haves) {
 		haves = objects.neighbours(ctx, n.options.Name, haves)
 	}
-	if slices.Contains(haves, tip) {
+	wants := tips(lacking(refs, haves))
+	if len(wants) == 0 {
 		s.decline()
 		return nil
 	}
@@ -55,20 +86,22 @@ func (n *native) obtain(ctx context.Context, s *session, tip git.Hash, haves []g
 	if len(s.refs.Shallows) > 0 || !s.refs.Capabilities.Supports(capability.Sideband64k) {
 		return sshconn.Unsupported("the server is shallow or lacks side-band-64k")
 	}
-	if err := s.request(tip, haves); err != nil {
+	if err := s.request(wants, haves); err != nil {
 		return s.lost()
 	}
 	n.onNews()
 	if err := s.download(ctx, objects); err != nil {
 		return err
 	}
-	return objects.checkConnected(ctx, tip, haves)
+	return objects.checkConnected(ctx, wants, haves)
 }
 
-// request sends the want, every have and "done" together, so the pack comes after one round trip.
-func (s *session) request(tip git.Hash, haves []git.Hash) error {
+// request sends the wants, every have and "done" together, so the pack comes after one round trip.
+func (s *session) request(wants, haves []git.Hash) error {
 	want := packp.NewUploadRequest()
-	want.Wants = []plumbing.Hash{plumbing.NewHash(string(tip))}
+	for _, tip := range wants {
+		want.Wants = append(want.Wants, plumbing.NewHash(string(tip)))
+	}
 	for _, feature := range []capability.Capability{capability.Sideband64k, capability.ThinPack, capability.OFSDelta, capability.NoProgress} {
 		if s.refs.Capabilities.Supports(feature) {
 			_ = want.Capabilities.Set(feature)

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
@@ -18,45 +19,87 @@ import (
 )
 
 func (n *native) send(ctx context.Context, u update) error {
-	// Refs that Warm listed before this push must not answer a Fetch after it.
-	if warm := n.takeSpare(uploadPack); warm != nil {
-		go n.discard(warm)
-	}
+	n.forgetListing()
 	go func() { _ = u.forward() }()
-	n.common = u.base
-	err := n.exchange(ctx, receivePack, func(s *session) error {
+	n.see(u.ref(), u.base)
+	err := n.exchange(ctx, n.session(receivePack), func(s *session) error {
 		if n.expected { // a claim is followed by its outcome
 			n.expected = false
 			n.prepare(receivePack)
 		}
-		return n.deliver(ctx, s, u)
+		theirs, err := n.serverCommits(ctx, s, u)
+		if err != nil {
+			s.decline()
+			return err
+		}
+		// The advertised tip plays no part, as that of a spare session is old: the server compares base with the branch under the ref's lock.
+		out := &upload{session: s, commands: []*packp.Command{refCommand(u.ref(), u.base, u.commit)}, allowed: u.forward}
+		return n.deliver(ctx, out, []git.Hash{u.commit}, theirs)
 	})
 	if err == nil {
-		n.common = u.commit
+		n.see(u.ref(), u.commit)
 	}
 	return err
 }
 
-// deliver packs while the session starts. It does not go by the advertised tip, as that of
-// a spare session is old: the server compares base with the branch under the ref's lock.
-func (n *native) deliver(ctx context.Context, s *session, u update) error {
-	theirs, err := n.serverCommits(ctx, s, u)
-	if err != nil {
-		s.decline()
-		return err
+// forgetListing keeps refs that Warm listed before a push from answering a Fetch after it.
+func (n *native) forgetListing() {
+	if warm := n.takeSpare(uploadPack); warm != nil {
+		go n.discard(warm)
 	}
-	out := &upload{session: s, update: u}
-	err = store{n.options.Git}.pack(ctx, out, u.commit, theirs)
+}
+
+// set takes a new session, because the protocol has no force: each command must name the ref's present tip.
+func (n *native) set(ctx context.Context, updates Refs) error {
+	n.forgetListing()
+	return n.exchange(ctx, n.open(receivePack), func(s *session) error {
+		refs, err := s.advertisement()
+		if err != nil {
+			s.decline()
+			return err
+		}
+		out := &upload{session: s, allowed: func() error { return nil }}
+		var commits []git.Hash
+		for ref, tip := range updates {
+			command := refCommand(ref, git.Hash(refs.References[ref].String()), tip)
+			if command.Old == command.New {
+				continue
+			}
+			out.commands = append(out.commands, command)
+			if tip != "" {
+				commits = append(commits, tip)
+			}
+		}
+		if len(out.commands) == 0 {
+			s.decline()
+			return nil
+		}
+		return n.deliver(ctx, out, commits, nil)
+	})
+}
+
+func refCommand(ref string, from, to git.Hash) *packp.Command {
+	return &packp.Command{Name: plumbing.ReferenceName(ref), Old: plumbing.NewHash(string(from)), New: plumbing.NewHash(string(to))}
+}
+
+// deliver packs while the session starts, and sends the commands with the objects that commits need beyond theirs.
+func (n *native) deliver(ctx context.Context, out *upload, commits, theirs []git.Hash) (err error) {
+	s := out.session
+	if len(commits) > 0 {
+		err = store{n.options.Git}.pack(ctx, out, commits, theirs)
+	} else {
+		_, err = out.Write(nil) // no pack follows commands that only delete
+	}
 	if !out.started {
 		s.decline()
-		return cmp.Or(u.forward(), out.err, err)
+		return cmp.Or(out.allowed(), out.err, err)
 	}
 	_ = s.channel.CloseWrite()
 	if _, local := errors.AsType[*git.Error](err); local && out.err == nil {
 		s.finish() // a pack without its checksum updates nothing
 		return err
 	}
-	return n.verdict(s, u)
+	return n.verdict(s, out.commands)
 }
 
 // serverCommits returns commits whose objects need not be sent.
@@ -69,19 +112,23 @@ func (n *native) serverCommits(ctx context.Context, s *session, u update) ([]git
 		return nil, err
 	}
 	var listed []git.Hash
-	for _, hash := range refs.References {
+	for ref, hash := range refs.References {
 		listed = append(listed, git.Hash(hash.String()))
+		if earlier := n.seen[ref]; earlier != "" { // the branch may have moved on to a commit that is not here
+			listed = append(listed, earlier)
+		}
 	}
 	slices.Sort(listed)
 	return store{n.options.Git}.present(ctx, slices.Compact(listed))
 }
 
-// upload writes a pack to the server, with the command before its first bytes.
+// upload writes a pack to the server, with the commands before its first bytes.
 type upload struct {
-	session *session
-	update  update
-	started bool
-	err     error
+	session  *session
+	commands []*packp.Command
+	allowed  func() error // asked before anything is sent
+	started  bool
+	err      error
 }
 
 func (w *upload) Write(pack []byte) (int, error) {
@@ -102,7 +149,7 @@ func (w *upload) Write(pack []byte) (int, error) {
 // begin waits for the advertisement. That costs no round trip, since sshd takes
 // no input before the command runs, and it makes every failure up to here a certain one.
 func (w *upload) begin(message io.Writer) error {
-	if err := w.update.forward(); err != nil {
+	if err := w.allowed(); err != nil {
 		return err
 	}
 	refs, err := w.session.advertisement()
@@ -112,39 +159,34 @@ func (w *upload) begin(message io.Writer) error {
 	if can := refs.Capabilities.Supports; !can(capability.ReportStatus) || !can(capability.Sideband64k) || can("no-thin") {
 		return sshconn.Unsupported("the server lacks report-status, side-band-64k or thin packs")
 	}
-	return w.update.encode(message)
-}
-
-func (u update) encode(to io.Writer) error {
 	request := packp.NewReferenceUpdateRequest()
 	_ = request.Capabilities.Set(capability.ReportStatus)
 	_ = request.Capabilities.Set(capability.Sideband64k)
-	request.Commands = []*packp.Command{{
-		Name: plumbing.ReferenceName(branchRef(u.branch)),
-		Old:  plumbing.NewHash(string(u.base)),
-		New:  plumbing.NewHash(string(u.commit)),
-	}}
-	return request.Encode(to)
+	request.Commands = w.commands
+	return request.Encode(message)
 }
 
-// verdict reads the server's answer to an update that was sent.
-func (n *native) verdict(s *session, u update) error {
+// verdict reads the server's answer to commands that were sent.
+func (n *native) verdict(s *session, commands []*packp.Command) error {
 	var said sshconn.Tail
 	answer := sideband.NewDemuxer(sideband.Sideband64k, s.output)
 	answer.Progress = &said
 	report := packp.NewReportStatus()
 	err := report.Decode(answer)
 	n.linger(s, answer)
-	i := slices.IndexFunc(report.CommandStatuses, func(c *packp.CommandStatus) bool { return string(c.ReferenceName) == branchRef(u.branch) })
-	switch {
-	case err != nil && !s.ended.Load():
+	if err != nil && !s.ended.Load() {
 		return marked{s.lost(said.String(), err.Error()), errUnclear}
-	case err != nil || i < 0:
-		return marked{s.lost(said.String()), errUnclear}
-	case report.CommandStatuses[i].Error() == nil:
-		return nil
 	}
-	return rejected(n.url, u.branch, report.CommandStatuses[i].Status, said.String()+s.channel.Stderr.String())
+	for _, command := range commands {
+		i := slices.IndexFunc(report.CommandStatuses, func(c *packp.CommandStatus) bool { return c.ReferenceName == command.Name })
+		if err != nil || i < 0 {
+			return marked{s.lost(said.String()), errUnclear}
+		}
+		if status := report.CommandStatuses[i]; status.Error() != nil {
+			return rejected(n.url, strings.TrimPrefix(string(command.Name), heads), status.Status, said.String()+s.channel.Stderr.String())
+		}
+	}
+	return nil
 }
 
 // linger reads in the background what follows the report: the output of post-receive hooks.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"agent-runner/runner/internal/fault"
@@ -26,7 +27,7 @@ type update struct {
 	forward func() error
 }
 
-func branchRef(branch string) string { return "refs/heads/" + branch }
+func (u update) ref() string { return heads + u.branch }
 
 // Push moves the branch from base to commit, which must descend from base. An empty base creates the branch.
 // With ErrUnconfirmed the push may have landed or may still land; with any other error it did not.
@@ -34,7 +35,7 @@ func (r *Remote) Push(ctx context.Context, branch string, base, commit git.Hash)
 	u := update{branch: branch, base: base, commit: commit}
 	u.forward = sync.OnceValue(func() error { return checkForward(ctx, r.options.Git, u) })
 	p := &push{update: u, to: r.writer}
-	err := r.newBudget().spend(ctx, func() error { return p.try(ctx) })
+	err := r.retry(ctx, func() error { return p.try(ctx) })
 	switch {
 	case err == nil:
 		return p.result, nil
@@ -56,7 +57,7 @@ func checkForward(ctx context.Context, client git.Client, u update) error {
 	if err != nil || forward {
 		return err
 	}
-	return fault.Block(causeNotForward, fmt.Sprintf("pushing %q would drop commits from %s", u.commit.Short(), u.branch), "git pull --rebase, then run again")
+	return fault.Block(CauseNotForward, fmt.Sprintf("pushing %q would drop commits from %s", u.commit.Short(), u.branch), "git pull --rebase, then run again")
 }
 
 // push is the state of one Push across its tries.
@@ -101,11 +102,13 @@ var errResend = errors.New("the push must be sent again")
 // settle reads the remote. While the branch is still at base, it returns why the send failed.
 func (p *push) settle(ctx context.Context) error {
 	failure := p.unsettled
-	tip, err := p.to.fetch(ctx, p.branch, []git.Hash{p.base, p.commit})
+	known := slices.DeleteFunc([]git.Hash{p.base, p.commit}, func(commit git.Hash) bool { return commit == "" })
+	found, err := p.to.read(ctx, query{names: []string{p.ref()}, objects: true, known: known})
+	tip := found[p.ref()]
 	switch {
-	case errors.Is(err, ErrNoBranch) && p.base != "":
-		return err
-	case err != nil && !errors.Is(err, ErrNoBranch):
+	case err == nil && tip == "" && p.base != "":
+		return NoBranch(p.to.url, p.branch)
+	case err != nil:
 		if !Passing(failure) && !p.inDoubt {
 			return failure
 		}

@@ -75,7 +75,7 @@ func TestHookRefusal(t *testing.T) {
 	onBoth(t, func(w *world) {
 		w.hook("pre-receive", `printf '\033[31mbranch main is\a protected\033[0m\n' >&2; exit 1`)
 		_, err := w.remote().Push(w.Context(), "main", w.base, w.commit("mine"))
-		w.wantRefusal(err, causeRefused, "branch main is protected", "pre-receive hook declined")
+		w.wantRefusal(err, CauseRefused, "branch main is protected", "pre-receive hook declined")
 	})
 }
 
@@ -86,9 +86,9 @@ func TestReadOnlyKey(t *testing.T) {
 		w.must(w.server.Authorize(testbed.NewKey(w, w.home.Key.Path, ""), `command="`+gate+`"`))
 		r := w.remote()
 		w.wantFetch(r, w.base)
-		w.wantRefusal(r.CheckPush(w.Context()), causeRefused, "this key is read-only")
+		w.wantRefusal(r.CheckPush(w.Context()), CauseRefused, "this key is read-only")
 		_, err := r.Push(w.Context(), "main", w.base, w.commit("mine"))
-		w.wantRefusal(err, causeRefused, "this key is read-only")
+		w.wantRefusal(err, CauseRefused, "this key is read-only")
 	})
 }
 

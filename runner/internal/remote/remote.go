@@ -33,6 +33,10 @@ type Options struct {
 	Landed func(ctx context.Context, branch string, commit git.Hash) bool
 	// Silence is how long a server may say nothing. Zero means 20 s.
 	Silence time.Duration
+	// Keep is for a Remote that lives long and looks often: it keeps a session open for the next look.
+	Keep bool
+	// Tags brings the tags that point into fetched history, as git fetch would. It changes no tag that exists here.
+	Tags bool
 }
 
 // Remote is one git remote. Its methods are for one goroutine at a time, except Close.
@@ -47,7 +51,7 @@ func New(options Options) (*Remote, error) {
 	options.Silence = cmp.Or(options.Silence, defaultSilence)
 	fetchURL, pushURLs := remoteURLs(options.Config, options.Name)
 	if fetchURL == "" {
-		return nil, fault.Block(causeNoRemote, fmt.Sprintf("this checkout has no remote named %q", options.Name),
+		return nil, fault.Block(CauseNoRemote, fmt.Sprintf("this checkout has no remote named %q", options.Name),
 			fmt.Sprintf("git remote add %s URL, or set remote in .agent-runner.toml", sshconn.Quote(options.Name)))
 	}
 	r := &Remote{options: options, reader: newEndpoint(options, fetchURL, options.Name)}
@@ -82,21 +86,10 @@ func (r *Remote) ExpectPush(ctx context.Context) {
 	}
 }
 
-// Fetch returns the branch's tip, with all its objects stored. It changes no ref.
-// known are commits that are complete here; they may include "". A missing branch is ErrNoBranch.
-func (r *Remote) Fetch(ctx context.Context, branch string, known ...git.Hash) (git.Hash, error) {
-	var tip git.Hash
-	err := r.newBudget().spend(ctx, func() (err error) {
-		tip, err = r.reader.fetch(ctx, branch, known)
-		return err
-	})
-	return tip, err
-}
-
 // CheckPush asks whether the server lets this host push, and changes nothing.
 // Hooks and branch protection judge only a real push.
 func (r *Remote) CheckPush(ctx context.Context) error {
-	return r.newBudget().spend(ctx, func() error {
+	return r.retry(ctx, func() error {
 		return r.writer.use(receivePack, func(t transport) error { return t.checkPush(ctx) })
 	})
 }

@@ -76,18 +76,18 @@ func (s store) unpack(ctx context.Context, source io.Reader) error {
 	return err
 }
 
-// checkConnected walks from tip back to the complete commits, and fails if any object on the way is missing.
-func (s store) checkConnected(ctx context.Context, tip git.Hash, complete []git.Hash) error {
-	_, err := s.git.Pipe(ctx, strings.NewReader(string(tip)+"\n"+revisions("^", complete)), "rev-list", "--objects", "--quiet", "--stdin")
+// checkConnected walks from the tips back to the complete commits, and fails if any object on the way is missing.
+func (s store) checkConnected(ctx context.Context, tips, complete []git.Hash) error {
+	_, err := s.git.Pipe(ctx, strings.NewReader(revisions("", tips)+revisions("^", complete)), "rev-list", "--objects", "--quiet", "--stdin")
 	return err
 }
 
-// pack writes the objects that commit needs beyond those of theirs.
-func (s store) pack(ctx context.Context, to io.Writer, commit git.Hash, theirs []git.Hash) error {
+// pack writes the objects that the commits need beyond those of theirs.
+func (s store) pack(ctx context.Context, to io.Writer, commits, theirs []git.Hash) error {
 	var stderr strings.Builder
 	args := []string{"pack-objects", "--revs", "--thin", "--stdout", "-q"}
 	cmd := s.git.Command(ctx, args...)
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(string(commit)+"\n"+revisions("^", theirs)), to, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(revisions("", commits)+revisions("^", theirs)), to, &stderr
 	cmd.WaitDelay = 0 // the last bytes may wait long for a slow link
 	err := cmd.Run()
 	if err != nil && cmd.ProcessState.ExitCode() > 0 {

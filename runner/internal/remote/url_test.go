@@ -54,7 +54,7 @@ func TestRemoteURLs(t *testing.T) {
 			t.Errorf("%s: %s, %s; want %s", name, fetch, push, want)
 		}
 	}
-	if _, err := New(Options{Config: config, Name: "origin"}); err == nil || fault.Of(err).Cause != causeNoRemote {
+	if _, err := New(Options{Config: config, Name: "origin"}); err == nil || fault.Of(err).Cause != CauseNoRemote {
 		t.Errorf("New without that remote: %v", err)
 	}
 }

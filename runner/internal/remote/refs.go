@@ -1,0 +1,98 @@
+package remote
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"agent-runner/runner/internal/git"
+)
+
+const (
+	heads = "refs/heads/"
+	// OwnRefs begins the names of the refs that belong to the runner. Only these may be forced.
+	OwnRefs = "refs/agent-runner/"
+)
+
+// Refs maps full ref names to their tips.
+type Refs = map[string]git.Hash
+
+// query asks for the tips of refs. A name that ends in a slash stands for all refs under it.
+type query struct {
+	names []string
+	// objects asks for the tips' objects too.
+	objects bool
+	// known are commits that are complete here.
+	known []git.Hash
+}
+
+func (q query) matches(ref string) bool {
+	return slices.ContainsFunc(q.names, func(name string) bool {
+		return name == ref || strings.HasSuffix(name, "/") && strings.HasPrefix(ref, name)
+	})
+}
+
+// lacking returns the refs whose tips are not among the commits.
+func lacking(refs Refs, commits []git.Hash) Refs {
+	refs = maps.Clone(refs)
+	maps.DeleteFunc(refs, func(_ string, tip git.Hash) bool { return slices.Contains(commits, tip) })
+	return refs
+}
+
+// tips returns each tip once.
+func tips(refs Refs) []git.Hash { return slices.Compact(slices.Sorted(maps.Values(refs))) }
+
+// Fetch returns the branch's tip, with all its objects stored. It changes no ref.
+// known are commits that are complete here; they may include "". A missing branch is ErrNoBranch.
+func (r *Remote) Fetch(ctx context.Context, branch string, known ...git.Hash) (git.Hash, error) {
+	found, err := r.FetchRefs(ctx, []string{heads + branch}, known...)
+	if err == nil && len(found) == 0 {
+		err = NoBranch(r.URL(), branch)
+	}
+	return found[heads+branch], err
+}
+
+// FetchRefs is Fetch for several full ref names in one exchange. A name that ends in a slash stands for all refs under it.
+// A ref that the remote lacks is left out.
+func (r *Remote) FetchRefs(ctx context.Context, names []string, known ...git.Hash) (Refs, error) {
+	known = slices.DeleteFunc(slices.Clone(known), func(commit git.Hash) bool { return commit == "" })
+	return r.read(ctx, query{names: names, objects: true, known: known})
+}
+
+// ListRefs is FetchRefs without the objects.
+func (r *Remote) ListRefs(ctx context.Context, names ...string) (Refs, error) {
+	return r.read(ctx, query{names: names})
+}
+
+func (r *Remote) read(ctx context.Context, q query) (found Refs, err error) {
+	if len(q.names) == 0 {
+		return Refs{}, nil
+	}
+	err = r.retry(ctx, func() (err error) {
+		found, err = r.reader.read(ctx, q)
+		return err
+	})
+	return found, err
+}
+
+// SetRefs points refs under OwnRefs at commits, wherever they pointed before. The tip "" deletes a ref.
+// After an error, any of the updates may have been made.
+func (r *Remote) SetRefs(ctx context.Context, updates Refs) error {
+	for name := range updates {
+		if !strings.HasPrefix(name, OwnRefs) || !validRef(name) {
+			return fmt.Errorf("%q is not the name of a ref under %s", name, OwnRefs)
+		}
+	}
+	if len(updates) == 0 {
+		return nil
+	}
+	return r.retry(ctx, func() error {
+		return r.writer.use(receivePack, func(t transport) error { return t.set(ctx, updates) })
+	})
+}
+
+func validRef(name string) bool { return plumbing.ReferenceName(name).Validate() == nil }
