@@ -16,7 +16,7 @@ var (
 	endsInColon  = regexp.MustCompile(`:\W{0,2}\s*$`)
 
 	// flatFields never nest labels, so one that is indented under them is a field all the same.
-	flatFields = []FieldName{AgentFrom, AgentTo, FocusArea, ContextFiles, Artifacts, Timeout}
+	flatFields = []FieldName{AgentFrom, AgentTo, FocusArea, ContextFiles, Artifacts, Timeout, Ref}
 )
 
 func (s *section) current() *Field { return &s.fields[len(s.fields)-1] }

@@ -121,7 +121,7 @@ func (ed *Edit) Demote(old *Outcome) {
 // DemoteAll leaves a recipient with no outcome, and keeps those it had on record.
 func (ed *Edit) DemoteAll(e *Entry, recipient string) {
 	for _, o := range e.Outcomes {
-		if !o.Earlier() && strings.EqualFold(o.By.Name, recipient) {
+		if o.decidesFor(recipient) {
 			ed.Demote(o)
 		}
 	}
@@ -133,7 +133,7 @@ func (ed *Edit) Supersede(e *Entry, recipient string, b Block) {
 	var place *Outcome
 	for _, o := range e.Outcomes {
 		switch {
-		case o.Earlier() || !strings.EqualFold(o.By.Name, recipient):
+		case !o.decidesFor(recipient):
 		case place == nil && o.Run.ID != "" && (o.State.IsDue() || o.State == Running && o.Run.ID == b.Run):
 			place = o
 		default:

@@ -1,8 +1,6 @@
 package handoff
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +21,12 @@ type Entry struct {
 	// Timeout is the limit for each step, or 0.
 	Timeout   time.Duration
 	GateAfter bool
+	// Ref is the code to run on. RefProblem says why it cannot be read, which matters only with a board.
+	Ref        Target
+	RefProblem *Problem
+	// IsNote is set for an entry that asks for no run. On is the id of the entry that a note is about.
+	IsNote bool
+	On     string
 	// Problems keep the entry from running.
 	Problems  []Problem
 	Duplicate bool
@@ -37,9 +41,6 @@ type Entry struct {
 	level      int
 	seam       seam
 }
-
-// Digest identifies an entry's text without its outcomes.
-type Digest string
 
 // Field returns the first field with this name.
 func (e *Entry) Field(name FieldName) (Field, bool) {
@@ -82,23 +83,6 @@ func (e *Entry) Body() string {
 // Time returns the time in the heading, if it has one.
 func (e *Entry) Time() (time.Time, bool) { return headingTime(e.ID) }
 
-// Digest covers the heading and every field but the outcomes.
-func (e *Entry) Digest() Digest { return e.digest(e.ID) }
-
-// BodyDigest is Digest without the heading, so that a renamed entry can be recognised.
-func (e *Entry) BodyDigest() Digest { return e.digest("") }
-
-func (e *Entry) digest(heading string) Digest {
-	hash := sha256.New()
-	fmt.Fprintln(hash, heading)
-	for _, f := range e.fields {
-		if !f.Name.recordsOutcome() {
-			fmt.Fprintln(hash, withFeeds(e.text[f.start:f.end]))
-		}
-	}
-	return Digest(hex.EncodeToString(hash.Sum(nil)[:6]))
-}
-
 func (e *Entry) fail(line int, reason, hint string) {
 	e.Problems = append(e.Problems, Problem{line, reason, hint})
 }
@@ -120,9 +104,15 @@ func (e *Entry) interpret() {
 	}
 	recipients := e.Recipients()
 	for _, f := range e.fields {
-		if f.Name.recordsOutcome() {
+		if marksNote(f) {
+			e.IsNote = true
+		} else if f.Name.recordsOutcome() {
 			e.Outcomes = append(e.Outcomes, readOutcome(f, recipients))
 		}
+	}
+	e.readRef()
+	if e.IsNote {
+		e.readOn()
 	}
 }
 

@@ -21,6 +21,8 @@ const (
 	Artifacts      FieldName = "Artifacts"
 	Timeout        FieldName = "Timeout"
 	Gate           FieldName = "Gate"
+	Ref            FieldName = "Ref"
+	On             FieldName = "On"
 	OutcomeField   FieldName = "Outcome"
 	EarlierOutcome FieldName = "Earlier Outcome"
 	Result         FieldName = "Result"
@@ -32,6 +34,7 @@ var fieldNames = map[string]FieldName{
 	"steps": Steps, "contextfiles": ContextFiles, "contextfile": ContextFiles, "baseline": BaselineField,
 	"artifacts": Artifacts, "artefacts": Artifacts, "artifact": Artifacts, "timeout": Timeout, "gate": Gate,
 	"outcome": OutcomeField, "earlieroutcome": EarlierOutcome, "result": Result, "status": Status,
+	"ref": Ref, "gitref": Ref,
 }
 
 // Field is one labelled part of an entry.

@@ -22,7 +22,7 @@ type Hop struct {
 // Outcome returns the outcome that decides for a recipient, or nil. If people have left several, the last wins.
 func (e *Entry) Outcome(name string) *Outcome {
 	for _, o := range slices.Backward(e.Outcomes) {
-		if !o.Earlier() && strings.EqualFold(o.By.Name, name) {
+		if o.decidesFor(name) {
 			return o
 		}
 	}
@@ -44,6 +44,9 @@ func (e *Entry) Hops() []Hop {
 			hop := Hop{Agent: agent, Stage: i, State: Due, Outcome: e.Outcome(agent.Name)}
 			if hop.Untouched = untouched && hop.Outcome == nil; hop.Outcome != nil {
 				hop.State = hop.Outcome.State
+			}
+			if hop.State.IsDue() && e.IsNote {
+				hop.State = Note
 			}
 			if hop.State.IsDue() && turn != Due {
 				hop.State = turn
@@ -78,7 +81,7 @@ func (e *Entry) Hop(name string) (Hop, bool) {
 // Sum returns the state of an entry as a whole: passed only when all have passed, and otherwise
 // the state that most needs a reader's attention.
 func Sum(hops []Hop) State {
-	for _, state := range []State{Failed, Refused, Interrupted, NeedsAgent, Running, Blocked, Due} {
+	for _, state := range []State{Failed, Refused, Interrupted, NeedsAgent, Running, Blocked, Due, Note} {
 		if slices.ContainsFunc(hops, func(h Hop) bool { return h.State == state }) {
 			return state
 		}
@@ -101,7 +104,7 @@ func Sum(hops []Hop) State {
 
 // Ended reports whether nothing more will happen to an entry unless someone asks for it.
 func Ended(hops []Hop) bool {
-	return Sum(hops) != Waiting && !slices.ContainsFunc(hops, func(h Hop) bool { return h.State.Active() || h.State == NeedsAgent })
+	return Sum(hops) != Waiting && !slices.ContainsFunc(hops, func(h Hop) bool { return h.State.Active() || h.State == NeedsAgent || h.State == Note })
 }
 
 // Claimed returns every outcome with this run id, and the entries that hold them.

@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"time"
@@ -11,7 +12,7 @@ import (
 // State is where an entry stands for a recipient. A word that is not listed here is neither due nor passed.
 type State string
 
-// The states of the protocol. Waiting is never written; it follows from the other hops and entries.
+// The states of the protocol. Waiting and Note are never written; they follow from the entry and its other hops.
 const (
 	Running     State = "running"
 	Passed      State = "passed"
@@ -23,6 +24,7 @@ const (
 	Due         State = "due"
 	Closed      State = "closed"
 	Waiting     State = "waiting"
+	Note        State = "note"
 )
 
 // IsDue reports whether a relay would take the entry.
@@ -32,7 +34,7 @@ func (s State) IsDue() bool { return s == Due || s == Blocked }
 func (s State) Active() bool { return s.IsDue() || s == Running }
 
 // Open reports whether the entry has yet to end.
-func (s State) Open() bool { return s.Active() || s == Waiting || s == NeedsAgent }
+func (s State) Open() bool { return s.Active() || s == Waiting || s == NeedsAgent || s == Note }
 
 // Unsuccessful reports whether the work ended without passing.
 func (s State) Unsuccessful() bool { return s == Failed || s == Refused || s == Interrupted }
@@ -103,6 +105,17 @@ func signer(text string, recipients []steps.Agent, byRunner bool) steps.Agent {
 
 // Earlier reports whether the outcome is only kept on record.
 func (o *Outcome) Earlier() bool { return o.Name == EarlierOutcome }
+
+// decidesFor reports whether the outcome is a recipient's own, and more than a record.
+func (o *Outcome) decidesFor(recipient string) bool {
+	return !o.Earlier() && strings.EqualFold(cmp.Or(o.Run.For, o.By.Name), recipient)
+}
+
+// Block returns the outcome's text, so that it can be written again.
+func (o *Outcome) Block() Block {
+	lines := strings.Split(strings.TrimSpace(o.Value), "\n")
+	return Block{Run: o.Run.ID, First: lines[0], Lines: lines[1:]}
+}
 
 // ResumeAt returns the step with which a resumed run goes on.
 func (o *Outcome) ResumeAt() int {

@@ -24,14 +24,30 @@ func NewRunID() RunID {
 
 // Run is what runners need to know of each other's outcomes.
 type Run struct {
-	ID    RunID  `json:"id"`
+	ID RunID `json:"id"`
+	// Entry covers the entry's bytes, and is all that older runners compare.
 	Entry Digest `json:"entry"`
+	// Title and Text cover what its heading and its fields say, however they are formatted.
+	Title Digest `json:"title,omitempty"`
+	Text  Digest `json:"text,omitempty"`
+	// For is the any-TAG recipient for whom the signer answered.
+	For string `json:"for,omitempty"`
 	// Step is the last step reached.
 	Step int `json:"step"`
 	// Next is the step at which to resume, where that does not follow from the state and Step.
 	Next  int         `json:"next,omitempty"`
 	Cause fault.Cause `json:"cause,omitempty"`
 	Left  Left        `json:"left,omitzero"`
+	// Start is the commit on which the hop began, and Stop the one on which it stopped.
+	Start git.Hash `json:"start,omitempty"`
+	Stop  git.Hash `json:"stop,omitempty"`
+	// Handed is the last commit that the hop pushed or proposed, and HandedOn the branch that has it.
+	Handed   git.Hash `json:"handed,omitempty"`
+	HandedOn string   `json:"handed_on,omitempty"`
+	// Woken holds the steps for which an agent has been woken. The gate is 0.
+	Woken []int `json:"woken,omitempty"`
+	// Reading is the version of the rules by which the steps were numbered.
+	Reading int `json:"reading,omitempty"`
 	// Unknown holds the keys of other versions, as written.
 	Unknown []string `json:"unknown,omitempty"`
 }
@@ -47,20 +63,54 @@ type Left struct {
 	Stash git.Hash `json:"stash,omitempty"`
 }
 
+// NewRun starts a run of the entry as it now stands.
+func (e *Entry) NewRun(id RunID) Run {
+	return Run{ID: id, Entry: e.Digest(), Title: e.TitleDigest(), Text: e.TextDigest()}
+}
+
+// Edited reports whether the entry says something else than it did for a run.
+func (e *Entry) Edited(run Run) bool {
+	return run.Entry != e.Digest() && (run.Title != e.TitleDigest() || run.Text != e.TextDigest())
+}
+
 func (r Run) String() string {
-	text := fmt.Sprintf("id=%s entry=%s step=%d", r.ID, r.Entry, r.Step)
-	if r.Next > 0 {
-		text += fmt.Sprintf(" next=%d", r.Next)
-	}
+	words := []string{fmt.Sprintf("id=%s entry=%s step=%d", r.ID, r.Entry, r.Step)}
 	for _, pair := range [][2]string{
-		{"cause", string(r.Cause)}, {"branch", url.QueryEscape(r.Left.Branch)},
+		{"next", positive(r.Next)}, {"cause", string(r.Cause)}, {"branch", url.QueryEscape(r.Left.Branch)},
 		{"detached", string(r.Left.Detached)}, {"unpushed", string(r.Left.Unpushed)}, {"stash", string(r.Left.Stash)},
+		{"title", string(r.Title)}, {"text", string(r.Text)}, {"for", url.QueryEscape(r.For)},
+		{"start", string(r.Start)}, {"stop", string(r.Stop)}, {"handed", string(r.Handed)}, {"on", url.QueryEscape(r.HandedOn)},
+		{"woken", formatNumbers(r.Woken)}, {"reading", positive(r.Reading)},
 	} {
 		if pair[1] != "" {
-			text += " " + pair[0] + "=" + pair[1]
+			words = append(words, pair[0]+"="+pair[1])
 		}
 	}
-	return strings.Join(append([]string{text}, r.Unknown...), " ")
+	return strings.Join(append(words, r.Unknown...), " ")
+}
+
+func positive(n int) string {
+	if n <= 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func formatNumbers(numbers []int) string {
+	var words []string
+	for _, n := range numbers {
+		words = append(words, strconv.Itoa(n))
+	}
+	return strings.Join(words, ",")
+}
+
+func readNumbers(text string) (numbers []int) {
+	for word := range strings.SplitSeq(text, ",") {
+		if n, err := strconv.Atoi(word); err == nil {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers
 }
 
 func readRun(text string) Run {
@@ -85,6 +135,24 @@ func readRun(text string) Run {
 			run.Left.Unpushed = git.Hash(value)
 		case "stash":
 			run.Left.Stash = git.Hash(value)
+		case "title":
+			run.Title = Digest(value)
+		case "text":
+			run.Text = Digest(value)
+		case "for":
+			run.For, _ = url.QueryUnescape(value)
+		case "start":
+			run.Start = git.Hash(value)
+		case "stop":
+			run.Stop = git.Hash(value)
+		case "handed":
+			run.Handed = git.Hash(value)
+		case "on":
+			run.HandedOn, _ = url.QueryUnescape(value)
+		case "woken":
+			run.Woken = readNumbers(value)
+		case "reading":
+			run.Reading, _ = strconv.Atoi(value)
 		default:
 			run.Unknown = append(run.Unknown, pair)
 		}

@@ -68,12 +68,19 @@ type Baseline struct {
 // Counts returns the counts that are known, each after a comma.
 func (b Baseline) Counts() (text string) {
 	if b.Tests != nil {
-		text += fmt.Sprintf(", %d tests", *b.Tests)
+		text += ", " + counted(*b.Tests, "test")
 	}
 	if b.Crates != nil {
-		text += fmt.Sprintf(", %d crates", *b.Crates)
+		text += ", " + counted(*b.Crates, "crate")
 	}
 	return text
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
 }
 
 // Baseline returns the sender's baseline, or nil.

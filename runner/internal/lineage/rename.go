@@ -34,12 +34,12 @@ func (m *missing) renamed(e *handoff.Entry) *handoff.Entry {
 	if m.byBody == nil {
 		m.byBody, m.byTime = map[handoff.Digest]*handoff.Entry{}, map[int64]*handoff.Entry{}
 		for _, old := range slices.Backward(m.entries) {
-			m.byBody[old.BodyDigest()] = old
+			m.byBody[old.TextDigest()] = old
 			if at, _ := old.Time(); !at.Equal(at.Truncate(24 * time.Hour)) { // a date alone tells too little
 				m.byTime[at.UnixNano()] = old
 			}
 		}
 	}
 	at, _ := e.Time()
-	return cmp.Or(m.byTime[at.UnixNano()], m.byBody[e.BodyDigest()])
+	return cmp.Or(m.byTime[at.UnixNano()], m.byBody[e.TextDigest()])
 }
