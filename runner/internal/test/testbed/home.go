@@ -16,11 +16,14 @@ const Alias = "forge"
 // URL returns the URL by which a Home reaches the repository at path.
 func URL(path string) string { return Alias + ":" + path }
 
+// gitConfig trusts every repository, as those of a Gitea may belong to another account.
 const gitConfig = `[user]
 	name = Test Agent
 	email = agent@example.org
 [init]
 	defaultBranch = main
+[safe]
+	directory = *
 `
 
 // Home is a client's home folder, with .ssh/config, .ssh/known_hosts, a key and .gitconfig.
@@ -32,6 +35,14 @@ type Home struct {
 
 // WriteHome fills dir. addr is the server's address, or that of a proxy before it.
 func WriteHome(dir string, server *Server, addr string) (*Home, error) {
+	h, err := writeHome(dir, server.User, addr, server.HostKeys[0])
+	if err != nil {
+		return nil, err
+	}
+	return h, server.Authorize(h.Key)
+}
+
+func writeHome(dir, user, addr string, hostKey *Key) (*Home, error) {
 	h := &Home{Dir: dir}
 	host, port, err := net.SplitHostPort(addr)
 	if err != nil {
@@ -46,11 +57,10 @@ func WriteHome(dir string, server *Server, addr string) (*Home, error) {
 	}
 	// OpenSSH takes ~ from passwd and not from $HOME. So the paths are absolute, and a shim on PATH names the config.
 	config := fmt.Sprintf("Host %s\n  HostName %s\n  Port %s\n  User %s\nHost *\n  IdentityFile %q\n  UserKnownHostsFile %q\n"+
-		"  GlobalKnownHostsFile /dev/null\n  UpdateHostKeys no\n  BatchMode yes\n", Alias, host, port, server.User, h.Key.Path, h.Path(".ssh/known_hosts"))
+		"  GlobalKnownHostsFile /dev/null\n  UpdateHostKeys no\n  BatchMode yes\n", Alias, host, port, user, h.Key.Path, h.Path(".ssh/known_hosts"))
 	shim := fmt.Sprintf("#!/bin/sh\nexec '%s' -F '%s' \"$@\"\n", program, h.Path(".ssh/config"))
 	return h, errors.Join(
-		server.Authorize(h.Key),
-		h.Trust(addr, server.HostKeys[0]),
+		h.Trust(addr, hostKey),
 		os.WriteFile(h.Path(".ssh/config"), []byte(config), 0o600),
 		os.WriteFile(h.Path(".gitconfig"), []byte(gitConfig), 0o600),
 		WriteScript(h.Path(".shim/ssh"), shim),

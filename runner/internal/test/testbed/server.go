@@ -9,7 +9,6 @@ import (
 	"crypto/rsa"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -77,12 +76,9 @@ func (s *Server) start(settings []string) error {
 	if err != nil {
 		return err
 	}
-	probe, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
+	if s.Addr, err = freeAddr(); err != nil {
 		return err
 	}
-	s.Addr = probe.Addr().String()
-	probe.Close()
 	if err := os.WriteFile(s.path("sshd_config"), []byte(strings.Join(settings, "\n")+"\n"+s.config()), 0o600); err != nil {
 		return err
 	}

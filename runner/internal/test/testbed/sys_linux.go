@@ -5,8 +5,8 @@ import (
 	"syscall"
 )
 
-// diesWithParent keeps a test that panics or times out from leaving daemons behind.
-func diesWithParent() *syscall.SysProcAttr { return &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
+// dieWithParent keeps a test that panics or times out from leaving daemons behind.
+func dieWithParent(attributes *syscall.SysProcAttr) { attributes.Pdeathsig = syscall.SIGKILL }
 
 // acknowledge keeps the proxy's own delayed ACKs from adding 40 ms to the delay that it was asked for.
 func acknowledge(conn *net.TCPConn) {

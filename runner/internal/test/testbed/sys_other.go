@@ -7,6 +7,6 @@ import (
 	"syscall"
 )
 
-func diesWithParent() *syscall.SysProcAttr { return nil }
+func dieWithParent(*syscall.SysProcAttr) {}
 
 func acknowledge(*net.TCPConn) {}

@@ -1,19 +1,22 @@
-// Package testbed runs a real sshd, a real ssh-agent and a faulty proxy on loopback, for tests and benchmarks.
+// Package testbed runs a real sshd, a real ssh-agent, a real Gitea and a faulty proxy on loopback, for tests and benchmarks.
 // Nothing in it reads or writes the user's own home.
 package testbed
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
 
-const startLimit = 15 * time.Second
+const startLimit = time.Minute
 
 // Find returns the path of a tool. It also looks where daemons live, which a user's PATH often leaves out.
 func Find(tool string) (string, error) {
@@ -104,6 +107,15 @@ func run(dir string, env []string, name string, args ...string) (string, error) 
 	return strings.TrimSuffix(string(out), "\n"), nil
 }
 
+// freeAddr returns a loopback address on which nothing listens now.
+func freeAddr() (string, error) {
+	probe, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return probe.Addr().String(), probe.Close()
+}
+
 // daemon is a child process that runs until it is stopped.
 type daemon struct {
 	cmd    *exec.Cmd
@@ -112,7 +124,8 @@ type daemon struct {
 
 // startDaemon returns when ready says so.
 func startDaemon(cmd *exec.Cmd, ready func() bool) (*daemon, error) {
-	cmd.SysProcAttr = diesWithParent()
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
+	dieWithParent(cmd.SysProcAttr)
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
