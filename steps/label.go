@@ -94,7 +94,7 @@ func (r *parser) label(p phrase, code string) bool {
 		return false // it only points at a piece of the script
 	}
 	if !tokens.Fit(grammar.Label) {
-		r.cannotPlace(p.position, tokens.Unplaced(grammar.Label))
+		r.cannotPlace(p.position, grammar.Stray(tokens, grammar.Label))
 		return false
 	}
 	tokens = words.Fillers.Trim(tokens)

@@ -89,7 +89,7 @@ type Step struct {
 	Person bool
 	// Word is the first word of a Manual step that the grammar could not place, if a word stopped it.
 	Word string
-	// Rewrite is the Markdown of a step that would run the Offered commands. It is empty if there are none.
+	// Rewrite is the Markdown of a step that would run the Offered commands. It is empty if there are none, or the stop is meant.
 	Rewrite string
 	// Offered are the commands of a Manual step that Plan.Insist would run. It is empty if they cannot run as they are.
 	Offered []Command

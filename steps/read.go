@@ -76,6 +76,8 @@ type draft struct {
 	reports facts
 	// runnable is set if it has commands, and nothing but its wording keeps them from running.
 	runnable bool
+	// marked is set if it stops because its sender said so.
+	marked bool
 }
 
 func (p *planner) finish() Plan {
@@ -86,8 +88,10 @@ func (p *planner) finish() Plan {
 			d.Kind, d.Reason = Manual, "it asks for "+missing+", which no step produces"
 		}
 		if d.Kind == Manual && d.runnable {
-			d.Offered, d.Rewrite = d.Commands, p.rewrite(d.Commands)
-			p.plan.source = &p.source
+			d.Offered, p.plan.source = d.Commands, &p.source
+		}
+		if len(d.Offered) > 0 && !d.marked && !d.Person {
+			d.Rewrite = p.rewrite(d.Offered)
 		}
 		p.plan.Steps = append(p.plan.Steps, d.Step)
 	}

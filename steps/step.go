@@ -71,15 +71,15 @@ func (r *parser) unanswered() {
 	case tokens.Fit(grammar.Label), words.Reports.Opens(tokens), words.Work.Opens(tokens):
 		r.moreWork(first)
 	default:
-		r.cannotPlace(first.position, tokens.Unplaced(grammar.Afterword))
+		r.cannotPlace(first.position, grammar.Stray(tokens, grammar.Afterword))
 	}
 }
 
 // add makes a step of what was parsed. around is what the text round the list makes of it.
 func (p *planner) add(item *outline.Item, r *parser, around verdict) {
-	d := &draft{Step: Step{Number: len(p.drafts) + 1, Line: item.Line, Text: item.Text}}
+	d := &draft{Step: Step{Number: len(p.drafts) + 1, Line: item.Line, Text: item.Text}, marked: r.marked}
 	v := r.verdict()
-	if v.kind == Manual && len(r.found) == 0 {
+	if v.kind == Manual && len(r.found) == 0 && !r.marked {
 		p.retract(item)
 	}
 	if around.kind != "" && v.kind != Skipped {

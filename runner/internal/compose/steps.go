@@ -25,7 +25,21 @@ var (
 type Step struct {
 	Command, Expect string
 	Task            string
+	// Person makes the Task wait for a person, not for an agent.
+	Person bool
+
+	// excerpt is the Markdown of a runbook's step, in place of the other fields.
+	excerpt string
 }
+
+// The marks that a step may start with.
+const (
+	manualMark = "(manual)"
+	personMark = "(human)"
+)
+
+// Approval returns the step of `handoff --approve`, which waits for a person. It goes to Steps like any other.
+func Approval(text string) Step { return Step{Task: text, Person: true} }
 
 // Steps returns the Steps field. Each step is written in the plainest way that the setting reads back truly.
 func Steps(list []Step, setting steps.Setting) ([]string, error) {
@@ -47,7 +61,8 @@ func Steps(list []Step, setting steps.Setting) ([]string, error) {
 		return nil, err
 	}
 	field := append([]string{fmt.Sprintf("- **%s**:", handoff.Steps)}, markdown.Indent(2, lines)...)
-	if slices.ContainsFunc(lines, trailingSpace.MatchString) { // prettier would take the spaces out of the script
+	// prettier would take the spaces out of a script, and restyle a runbook's words.
+	if slices.ContainsFunc(lines, trailingSpace.MatchString) || slices.ContainsFunc(list, func(s Step) bool { return s.excerpt != "" }) {
 		return append([]string{"", "<!-- prettier-ignore -->"}, field...), nil
 	}
 	return field, nil
@@ -56,6 +71,8 @@ func Steps(list []Step, setting steps.Setting) ([]string, error) {
 func (s Step) write(number int, setting steps.Setting) ([]string, error) {
 	s = s.trimmed()
 	switch text := s.Command + s.Expect; {
+	case s.excerpt != "":
+		return strings.Split(s.excerpt, "\n"), nil
 	case s.Command == "" && s.Task == "":
 		return nil, fault.Reject(fmt.Sprintf("step %d is empty", number), "give --step a command, or --task some words")
 	case !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00"):
@@ -118,7 +135,12 @@ func (s Step) trimmed() Step {
 
 // ReadsAs reports whether a step of a plan is this step.
 func (s Step) ReadsAs(read steps.Step) bool {
-	if s = s.trimmed(); s.Task != "" {
+	switch s = s.trimmed(); {
+	case s.excerpt != "":
+		return read.Text == readOne(strings.Split(s.excerpt, "\n"), anywhere).Text
+	case s.Task != "" && s.Person:
+		return read.Person
+	case s.Task != "":
 		return read.Kind == steps.Manual || read.Kind == steps.Verify || read.Kind == steps.Covered
 	}
 	var scripts []string
@@ -159,13 +181,17 @@ func (s Step) ways() (ways [][]string) {
 
 func (s Step) taskWays() [][]string {
 	text := markdown.Text(s.Task)
-	if s.Expect != "" {
-		return [][]string{{"(manual) " + text, "Expected: " + markdown.Code(s.Expect)}}
+	marked := manualMark + " " + text
+	if s.Person {
+		marked = personMark + " " + text
 	}
-	if !startsAsProse.MatchString(text) { // it might start a list or a quote
-		return [][]string{{"(manual) " + text}}
+	switch {
+	case s.Expect != "":
+		return [][]string{{marked, "Expected: " + markdown.Code(s.Expect)}}
+	case s.Person, !startsAsProse.MatchString(text): // other text might start a list or a quote
+		return [][]string{{marked}}
 	}
-	return [][]string{{text}, {"(manual) " + text}}
+	return [][]string{{text}, {marked}}
 }
 
 func (s Step) expectationWays() [][]string {

@@ -82,3 +82,15 @@ var (
 	// More continues a list of nouns.
 	More = seq(Nouns, adjuncts)
 )
+
+// Stray returns the word to name when tokens do not fit a form. Any word can be a noun, so unknown words go astray only
+// at their end. Where no verb came before them, it is the first that the project would have to add.
+func Stray(tokens prose.Tokens, form prose.Rule) prose.Token {
+	stray := tokens.Unplaced(form)
+	rest := tokens[tokens.Longest(seq(many(words.Fillers), opt(determiner))):]
+	known := words.Function.Has(stray) || words.Reserved.Has(stray) || words.Stances.Has(stray)
+	if known || len(rest) == 0 || rest.Longest(anyOf(Verb, Label)) > 0 {
+		return stray
+	}
+	return rest[0]
+}

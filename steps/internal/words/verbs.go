@@ -54,7 +54,7 @@ var (
 	Approvals = table(`( human ), human :, a human, human only, humans only, human review, approval, approvals, approved, approves, approve, sign-off, signoff, sign off, signs off, signed off, go-ahead, green light,
 		consent, authorized by, authorised by, authorization from, authorisation from, with permission, permission from, for permission, okays,
 		operator only, operators only, ask the operator, by the operator, by an operator, operator confirms, operator confirmation, operator must, ( operator ),
-		maintainer only, maintainers only, admin only, destructive`)
+		maintainer only, maintainers only, admin only, destructive, irreversible`)
 	// Unfinished words find work behind a tick.
 	Unfinished = table(`still, todo, remaining, remains, pending, yet, but, except, partly, partial, partially, needs, need to, must be redone, redo, left to do, outstanding`)
 	// Hedges have no place in expected text, which is otherwise free.
