@@ -87,7 +87,7 @@ func (p *planner) vet(d *draft, all []analysed, worded bool) {
 
 var (
 	searches = []string{"grep", "rg", "egrep", "ag", "find", "diff", "status"}
-	absence  = regexp.MustCompile(`(?i)\b(no|not|none|nothing|never|zero|empty|gone|clean|check for)\b`)
+	absence  = regexp.MustCompile(`(?i)\b(no|not|none|nothing|never|zero|empty|gone|clean|check for|secrets?|leak\w*|credentials|passwords|leftovers?|stray|stragglers)\b`)
 )
 
 // backwards returns why a search's status cannot be its verdict: it succeeds when it finds what must not be there.

@@ -2,6 +2,7 @@ package steps
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,6 +90,9 @@ func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 	}
 	r.expects(w.scope, expect)
 	w.last, w.announced = noRole, free == freeText
+	if expect.Fails { // its brackets say why
+		free = freeText
+	}
 	r.expectedAsides(w, clauses[:n], free)
 	return n
 }
@@ -207,7 +211,7 @@ func (r *parser) screen(w *walk, clauses []prose.Clause, expect Expectation) {
 		}
 	}
 	failsAnyway := expect.Fails || r.early.Fails || len(r.found) > 0 && r.found[len(r.found)-1].expect.Fails
-	if word, ok := failureIn(tokens); ok && expect.Prose && !failsAnyway && (expect.Exit == nil || *expect.Exit == 0) {
+	if word, ok := failureIn(tokens); ok && (expect.Prose || exception.MatchString(word)) && !failsAnyway && (expect.Exit == nil || *expect.Exit == 0) {
 		r.stop(word, fmt.Sprintf("%q may mean that it should fail: if so, write \"Expected: fails\"", word))
 	}
 	shared := len(r.found) > 1 && w.commands > 1 && w.last == commandRole && r.found[len(r.found)-2].expect.Text == "" &&
@@ -217,9 +221,16 @@ func (r *parser) screen(w *walk, clauses []prose.Clause, expect Expectation) {
 	}
 }
 
+var exception = regexp.MustCompile(`^[A-Z]\w+(Error|Exception)$`)
+
+func isException(t prose.Token) bool { return t.Kind == prose.Word && exception.MatchString(t.Text) }
+
 // failureIn returns a word of failure that no negation comes before.
 func failureIn(tokens prose.Tokens) (string, bool) {
 	rest := words.Troubles.Find(tokens)
+	if at := slices.IndexFunc(tokens, isException); at >= 0 && len(tokens)-at > len(rest) {
+		rest = tokens[at:]
+	}
 	if rest == nil || words.Absences.In(tokens[:len(tokens)-len(rest)]) {
 		return "", false
 	}
@@ -234,7 +245,8 @@ func (r *parser) expectedAsides(w *walk, clauses []prose.Clause, free freedom) {
 			expect := expectationOf(aside.Clauses, r.text, false)
 			known := tokens.Longest(grammar.Mishap) > 0 || tokens.Fit(grammar.Dismissal) || tokens.Fit(grammar.Prohibition) || tokens.Fit(grammar.Aside) ||
 				expect.Checkable() && !expect.Prose && len(expect.Output) == 0
-			if free < freeText || known || asksForWork(tokens) && !ifNot.Ends(tokens) {
+			work := asksForWork(tokens) || slices.ContainsFunc(aside.Clauses, func(c prose.Clause) bool { return words.Work.Opens(c.Tokens) })
+			if free < freeText || known || work && !ifNot.Ends(tokens) {
 				r.inner(aside, w.scope, false)
 				continue
 			}

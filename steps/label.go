@@ -51,6 +51,8 @@ func (r *parser) labels(s *scope, joint prose.Joint, code string) {
 		case i > 0 && continuesList(pending[i-1:], code):
 		case i < joined && !p.title && r.isDuty(pending[i:i+1]):
 		case !r.label(p, code):
+		case !last && pending[i+1].Joint == prose.Colon && words.Edits.Opens(tokens) && !tokens[0].Echoed && len(pending[i+1].Tokens) > 1:
+			r.moreWork(p)
 		case i >= joined && (last || len(tokens) == 1 || parts >= len(pending)-joined || pending[i+1].Joint == prose.Colon):
 		case i >= joined && continuesList(pending[i:], code):
 		case joint == prose.Then && !p.title:
@@ -113,6 +115,7 @@ var (
 	fileName = regexp.MustCompile(`^[~.$\w-]*(/[\w.-]+)+/?$|^[\w-]*\.[a-z]{1,10}$`)
 	// writesFile matches a script that puts text in a file by itself.
 	writesFile = regexp.MustCompile(`^(sudo )?(cat|echo|printf) .*(>|\| *(sudo )?tee )|^(sudo )?(tee|sed -i)\b`)
+	alsoNouns  = prose.NewTable("deploy, install, backup, restore, upgrade, merge")
 	onFiles    = prose.NewTable("copy, move, list, show, view, inspect, upload, download, stage, commit, find, locate, exist, exists, present, executable, there")
 )
 
@@ -127,14 +130,16 @@ func asText(label prose.Tokens, code string) (prose.Token, bool) {
 		return last, false
 	case words.Texts.Has(last) && !words.Checks.Opens(label) && !label[0].Echoed:
 		return last, true
-	case words.Traces.Has(last) && len(label) == 2 && (words.Routine.Opens(label) || words.Runs.Opens(label) || label[0].Key == "deploy" || label[0].Key == "install"):
+	case words.Traces.Has(last) && len(label) == 2 && (words.Routine.Opens(label) || words.Runs.Opens(label) || alsoNouns.Opens(label)):
 		return last, true
 	case isPath(code) && (edits || onFiles.In(label)):
 		return label[0], true
 	case !edits || writesFile.MatchString(code):
 		return last, false
 	}
-	at := slices.IndexFunc(label[1:], func(t prose.Token) bool { return !t.Echoed && (words.Holders.Has(t) || isPath(t.Text)) })
+	at := slices.IndexFunc(label[1:], func(t prose.Token) bool {
+		return !t.Echoed && (words.Holders.Has(t) || isPath(t.Text) || t.Kind == prose.Code)
+	})
 	return label[at+1], at >= 0
 }
 
@@ -142,6 +147,8 @@ var (
 	failsNow    = prose.NewTable("fails, fail, verify red, confirm red")
 	asksWhether = prose.NewTable("if, whether")
 	seeks       = prose.NewTable("check for, clean, zero, empty, gone")
+	hunts       = prose.NewTable("scan, search, grep, find, audit, check")
+	unwanted    = prose.NewTable("secret, secrets, leak, leaks, leaked, credentials, passwords, leftover, leftovers, stray, stragglers")
 	watch       = prose.NewTable("watch, see it, see them")
 )
 
@@ -151,7 +158,8 @@ func (r *parser) claims(label prose.Tokens) {
 	if watched := watch.Find(label); watched != nil {
 		claim = watched
 	}
-	if label.Fit(grammar.Success) {
+	hunted := hunts.Opens(label) && unwanted.In(label)
+	if hunted || label.Fit(grammar.Success) {
 		claim = label
 	}
 	if claim == nil || len(r.found) == 0 {
@@ -163,7 +171,7 @@ func (r *parser) claims(label prose.Tokens) {
 		last.expect.merge(Expectation{Text: "fails", Fails: true})
 	case at > 0 && at == len(claim)-1 && words.Outputs.Ends(claim[:at]) && !words.Negations.In(claim):
 		last.expect.merge(Expectation{Text: "`" + claim[at].Text + "`", Output: []Pattern{{Text: claim[at].Text}}})
-	case words.Negations.In(claim), seeks.In(claim), slices.ContainsFunc(claim, isNumber):
+	case hunted, words.Negations.In(claim), seeks.In(claim), slices.ContainsFunc(claim, isNumber):
 		last.claim = spelt(claim)
 	}
 }

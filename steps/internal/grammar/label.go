@@ -11,23 +11,25 @@ var (
 	Verb = anyOf(words.Runs, words.Routine, words.Checks, words.Actions, words.Removals, words.Edits, projectVerb)
 
 	manner = anyOf(Here, place,
-		seq(w("of, with, with no, without, using, via, across, including, off"), Nouns),
+		seq(w("with"), tool),
+		seq(w("with no, without, using, via, across, including, off"), Nouns),
 		w("cleanly, quickly, directly, globally, recursively, verbosely, together, end to end, end-to-end, from scratch"),
 	)
 	aim = seq(w("for, to, into, from, onto"), anyOf(Nouns, w("it, them")))
 
 	// Claim is what a check establishes.
 	Claim = anyOf(
-		seq(anyOf(object, w("they, nothing, nothing else")), many(place, seq(w("of, for"), Nouns)), opt(w("still, now, all")), predicate, many(manner, aim)),
+		seq(anyOf(object, w("they, nothing, nothing else")), many(place, seq(w("for"), Nouns)), opt(w("still, now, all")), predicate, many(manner, aim)),
 		seq(opt(w("there is, there are")), w("no, zero, no other"), Nouns, opt(anyOf(predicate, w("left, found"))), many(manner, aim)),
 	)
 	predicate = anyOf(
 		seq(succeeds, opt(well)),
-		seq(w("exists, exist, remain, remains, fails, fail, starts, start, responds, loads, matches, match, broke, breaks, changed, regressed, runs, run, build"), opt(well)),
+		seq(w("exist, remain, fail, start, match, broke, changed, regressed, run, build"), opt(well)),
 		seq(w("didn't, doesn't, did not, does not"), w("break, regress, crash, change, affect, leak"), opt(anyOf(object, w("anything")))),
 		seq(w("can"), Verb, opt(object)),
 		seq(w("is, are, was, were, has been, have been"), opt(w("not, still, now, no longer")), anyOf(state, Nouns, w("up, up to date, in sync, in place, there")), opt(well)),
-		seq(w("prints, shows, returns, reports, lists, contains, has, have, matches, match"), Nouns),
+		seq(w("has, have, match"), opt(w("no")), Nouns),
+		seq(prose.One(isPresentTense), opt(w("up")), opt(object), opt(well)),
 	)
 	state = prose.One(func(t prose.Token) bool { return isNoun(t) && endsIn(t, "ed") })
 	check = seq(words.Checks, opt(w("that, if, whether")), Claim)
@@ -44,7 +46,7 @@ var (
 	Harmless = seq(many(words.Fillers), anyOf(
 		seq(words.Runs, opt(object, opt(w("for"), Nouns)), many(manner, Purpose)),
 		seq(words.Routine, opt(object), adjuncts),
-		seq(opt(w("the, all")), prose.UpTo(3, prose.One(isTopic)), words.Activities, opt(w("only")), many(Here, place, seq(w("for, with"), Nouns))),
+		seq(opt(w("the, all")), prose.UpTo(3, prose.One(isTopic)), words.Activities, opt(w("only")), many(Here, place, seq(w("for"), Nouns), seq(w("with"), tool))),
 		seq(words.Titles, many(Here)),
 		seq(w("task, phase, part, stage"), number),
 	))
@@ -82,6 +84,11 @@ var (
 	// More continues a list of nouns.
 	More = seq(Nouns, adjuncts)
 )
+
+// isPresentTense reports whether a word can be the verb of a claim, as in "Check that the daemon listens".
+func isPresentTense(t prose.Token) bool {
+	return t.Kind == prose.Word && endsIn(t, "s") && (isNoun(t) || t.Key == "contains")
+}
 
 // Stray returns the word to name when tokens do not fit a form. Any word can be a noun, so unknown words go astray only
 // at their end. Where no verb came before them, it is the first that the project would have to add.

@@ -20,6 +20,7 @@ var (
 var (
 	spelling    = regexp.MustCompile(`^[a-z0-9./~$_#-][\w./~$*=:+#@%-]*('s?)?$`)
 	numeral     = regexp.MustCompile(`^[~<>≈]?\d[\d.,+–/-]*$`)
+	capitalised = regexp.MustCompile(`^[A-Z][a-z]+(['’]s)?$`)
 	contraction = w("it's, that's, there's, here's, what's, let's, he's, she's, who's")
 )
 
@@ -28,8 +29,13 @@ func isNoun(t prose.Token) bool {
 	if t.Kind == prose.Code || t.Kind == prose.Quoted {
 		return t.Echoed || !strings.Contains(t.Text, " ")
 	}
-	closed := words.Function.Has(t) || words.Reserved.Has(t) && !t.Echoed || contraction.Has(t)
+	closed := words.Function.Has(t) || words.Reserved.Has(t) && !t.Echoed || contraction.Has(t) || isName(t) && strings.HasSuffix(t.Key, "'s")
 	return spelling.MatchString(t.Key) && !closed && !endsIn(t, "ly") && t.Role != prose.OtherAgent
+}
+
+// isName reports whether a word is spelt like a person's name, and the script does not hold it.
+func isName(t prose.Token) bool {
+	return capitalised.MatchString(t.Text) && t.Kind == prose.Word && !t.Echoed && t.Role == prose.Ordinary
 }
 
 func endsIn(t prose.Token, suffix string) bool {
@@ -57,7 +63,10 @@ var (
 
 	determiner = w("the, a, an, all, all the, all of the, both, each, every, some, this, these, those, your, our, its, their, the other, all other")
 	// Nouns is a noun phrase.
-	Nouns   = seq(opt(determiner), prose.UpTo(4, prose.One(isNoun)), prose.One(isHead))
+	Nouns = seq(nouns, many(seq(w("of"), nouns)))
+	nouns = seq(opt(determiner), prose.UpTo(4, prose.One(isNoun)), prose.One(isHead))
+	// tool is a noun phrase that is no bare name, since "with Priya" may be a person.
+	tool    = anyOf(seq(anyOf(determiner, prose.One(isNoun)), Nouns), prose.One(func(t prose.Token) bool { return isHead(t) && !isName(t) }), seq(prose.One(isHead), w("of"), Nouns))
 	pointer = w("it, them, this, these, that, both, all, everything, all of these, all of them, each of these, each of the following, all of the following")
 	object  = seq(opt(w("only, just")), anyOf(Nouns, pointer), opt(w("below, only, up, out")))
 )
@@ -74,7 +83,7 @@ var (
 		seq(w("from, in, at, inside, within"), root),
 		seq(opt(w("on")), w("this host, this machine, any host, all hosts, both hosts, every host")),
 		w(`here, locally, in order, in this order, in sequence, in turn, sequentially, one by one, one at a time, again, first, next, now, last, afterwards,
-			too, as well, once more, one more time, one last time, instead, as usual, as is, as written, exactly, please, required, mandatory, important, quick, fast, slow,
+			too, as well, so far, once more, one more time, one last time, instead, as usual, as is, as written, exactly, please, required, mandatory, important, quick, fast, slow,
 			before pushing, before committing, automated, everyone, do not skip, don't skip, never skip, stop at the first failure, stop on the first failure,
 			stop on first failure, stop at first failure, stop on failure, stopping at the first failure`),
 	)
@@ -87,7 +96,7 @@ var (
 
 	// place may be elsewhere, unless the script itself names it.
 	place = seq(w("in, on, at, from, inside, within, under, against, as"), anyOf(
-		seq(opt(determiner), many(nearby), anyOf(echoed, ours, nearby), many(echoed, nearby)),
+		seq(opt(determiner), many(nearby), anyOf(echoed, ours, nearby), many(echoed, nearby), opt(w("of"), Nouns)),
 		seq(opt(determiner), prose.UpTo(2, prose.One(isTopic)), w("mode, format, features, config, configuration, settings, flags, profile, tests, suite")),
 		w("parallel, isolation, full, verbose"),
 	))

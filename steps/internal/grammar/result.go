@@ -20,7 +20,7 @@ var (
 		seq(opt(subject), opt(modal), opt(w("all, both, still, now")), succeeds, opt(well)),
 		seq(opt(w("there are, there should be, with, must have, should have, has, reports, shows, produces")), w("no, zero, 0"), faults),
 		seq(opt(subject), opt(w("all, still")), w("green, clean, passing, valid")),
-	), many(place, Here, seq(w("with, across, for"), Nouns)))
+	), many(place, Here, seq(w("with, across, for, on both, on all"), Nouns)))
 	// Restated is Success as a request.
 	Restated = seq(opt(CheckThat), Success)
 

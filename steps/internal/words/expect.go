@@ -8,7 +8,8 @@ var (
 	Negations = table(`not, never, don't, dont, doesn't, didn't, won't, isn't, aren't, wasn't, shouldn't, mustn't, can't, cannot, nobody, nothing, neither, nor, none, no`)
 	// Troubles describe a failure, unless one of Absences comes before them.
 	Troubles = table(`error, errors, fail, fails, failed, failing, failure, failures, panic, panics, crash, crashes, exception, traceback, refused, refuses, rejected,
-		rejects, denied, aborts, red, not found, not defined, undefined, no such, not compile, doesn't compile, won't compile, non-zero, nonzero, times out`)
+		rejects, denied, aborts, red, not found, not defined, undefined, no such, not compile, doesn't compile, won't compile, non-zero, nonzero, times out,
+		breaks, broken, blows up, throws, raises, cannot, can't, unresolved, not build, not pass, not work, doesn't build, doesn't pass, doesn't work`)
 	Absences = table(`no, not, never, without, zero, 0, none, nothing, free`)
 	// States are the words that programs answer with.
 	States = table(`active, inactive, running, enabled, healthy, true, false, yes, pong, root`)

@@ -9,7 +9,7 @@ var table = prose.NewTable
 var (
 	// Function words are those that English builds negations, conditions, times and accounts from.
 	Function = table(`a, an, the, this, that, these, those, my, our, your, his, her, its, their, all, both, each, every, any, some, another, other, others, such,
-		no, not, never, none, nothing, nobody, neither, nor, cannot, dont, non, nope, without, except, excepting, excluding, instead, rather, than,
+		no, not, never, none, nothing, nobody, neither, nor, cannot, dont, non, nope, nicht, nie, niet, pas, nunca, without, except, excepting, excluding, instead, rather, than,
 		i, me, myself, we, us, you, yourself, he, she, him, it, they, them, someone, somebody, anyone, anybody, everyone, something, anything, everything,
 		who, whom, whose, what, which, why, how, where, wherever, whatever, whichever, whoever, there, here, elsewhere, somewhere, anywhere, nowhere,
 		if, unless, when, whenever, once, until, till, while, whilst, whether, provided, providing, assuming, supposing, depending, given, pending, lest, iff,
@@ -24,7 +24,8 @@ var (
 	// Reserved nouns and adjectives say that a command is an option, a danger, or a person's business.
 	Reserved = table(`optional, alternative, alternate, option, fallback, workaround, emergency, emergencies, resort, example, examples, reference,
 		manual, hand, interactive, human, humans, approval, sign-off, signoff, consent, go-ahead, confirmation, caution, care, risk,
-		danger, dangerous, destructive, irreversible, unsafe, forbidden, obsolete, unnecessary, skip, avoid, tbd, todo, wip, future, follow-up`)
+		danger, dangerous, destructive, irreversible, unsafe, forbidden, obsolete, deprecated, banned, hazard, footgun, footguns, blocker, culprit, approach, permission,
+		unnecessary, skip, avoid, tbd, todo, wip, future, follow-up`)
 	// Stances describe a run other than the one that is asked for. They matter in a label that has no verb.
 	Stances = table(`old, older, former, previous, prior, last, legacy, original, past, bad, wrong, broken, flaky, known, stale, risky, bogus, invalid, unwanted,
 		sample, typical, possible, potential, extra, bonus, draft, remote, production, prod, staging, live, ci, cloud, server-side, nightly, windows, macos, mac`)

@@ -24,7 +24,8 @@ var (
 		checkout, check out, count, measure, capture, collect, dump, query, ping, probe, inspect, mount, boot, prepare, apply, exercise, export, import,
 		bump, find, locate, search, grep, send, scan, audit, upgrade, refresh, cd, go to, navigate to, change to, change into, return to, clean, clean up, set up, setup,
 		initialize, initialise, init, bootstrap, migrate, seed, back up, backup, restore, extract, unpack, archive, compress, sign, link, stash, render, convert,
-		trigger, scale, bring up, spin up, source, register, tidy, vet, profile, preview, rename, resync, vendor, warm, gather, re-generate, re-install, sweep, describe, retrieve`)
+		trigger, scale, bring up, spin up, source, register, tidy, vet, profile, preview, rename, resync, vendor, warm, gather, re-generate, re-install, sweep, describe, retrieve,
+		read, obtain, examine, identify, look up, diff, compute, calculate, decode, encode, decrypt, encrypt, drain, cordon, uncordon, annotate, rotate, authenticate, log in`)
 	// Removals take something away. Without an object, that may be the command itself.
 	Removals = table(`remove, delete, drop, stop, kill, disable, uninstall, unload, unmount, reset, clear, wipe, prune, purge, free, tear down, shut down, deactivate`)
 	// Edits may change a file, so that the code after them may be its text.
@@ -43,7 +44,7 @@ var (
 	Texts = table(`message, title, subject, string, text, pattern, line, snippet, error, warning, template, prompt, running, calling, executing, doing`)
 	// Traces make a noun of the verb before them, as in "Build output".
 	Traces = table(`output, log, logs, result, results, failure, failures, errors, warnings, note, notes, history, transcript, capture, trace, issue, issues,
-		problem, problems, mistake, mistakes, pitfall, pitfalls, idea, ideas, attempt, attempts`)
+		problem, problems, mistake, mistakes, pitfall, pitfalls, idea, ideas, attempt, attempts, plan, strategy, procedure`)
 )
 
 // Words for a step that must not simply run.
@@ -56,10 +57,11 @@ var (
 		operator only, operators only, ask the operator, by the operator, by an operator, operator confirms, operator confirmation, operator must, ( operator ),
 		maintainer only, maintainers only, admin only, destructive, irreversible`)
 	// Unfinished words find work behind a tick.
-	Unfinished = table(`still, todo, remaining, remains, pending, yet, but, except, partly, partial, partially, needs, need to, must be redone, redo, left to do, outstanding`)
+	Unfinished = table(`still, todo, remaining, remains, pending, yet, but, except, partly, partial, partially, needs, need to, must be redone, redo, left to do, outstanding,
+		half, halfway, to follow, in progress, wip, tbd, later, blocked, follow-up, incomplete, unfinished, untested, not done, not finished`)
 	// Hedges have no place in expected text, which is otherwise free.
 	Hedges = table(`unless, except, in case, if needed, if necessary, only if, only when, only after, only on, only run, optional, optionally, do not run, don't run,
-		not be run, not to be, skip this, skip it, skip if, not needed, already done, manually, by hand, approval, approves, sign-off, you must, you need, please, todo`)
+		not be run, not to be, skip this, skip it, skip if, skip on, do not do, don't do, never run, not needed, already done, manually, by hand, approval, approves, sign-off, you must, you need, please, todo`)
 	// Everyone, in a step for another agent, may mean this one too.
 	Everyone = table(`everyone, everywhere, elsewhere, otherwise, others, all hosts, both hosts, every host, other hosts, other systems, all agents`)
 	// Backward words point at earlier steps, and Retractions take those back.
