@@ -25,7 +25,7 @@ func (r *parser) action(w *walk, clauses []prose.Clause) int {
 	switch {
 	case before.Only(words.Fillers) && r.standsBare(w, c, code):
 	case before.Fit(grammar.RunVerb) && shape >= script.Name, before.Fit(grammar.UseVerb) && shape >= script.Possible:
-	case before.Fit(grammar.CheckThat) && shape >= script.Possible && (after.Fit(grammar.Success) || after.Longest(grammar.Stated) > 0):
+	case before.Fit(grammar.CheckThat) && shape >= script.Possible && (after.Longest(grammar.Stated) > 0 || allSucceed(after, clauses[1:])):
 	case len(before) > 0 && whole && (before.Fit(grammar.Means) || r.endsBold(before)):
 		w.pending = append(w.pending, phrase{Clause: prose.Clause{Joint: c.Joint, Tokens: before}, position: r.position})
 		c.Joint = prose.Colon
@@ -55,6 +55,17 @@ func (r *parser) action(w *walk, clauses []prose.Clause) int {
 	r.asides(w, prose.Clause{Asides: c.Asides[:own]})
 	clauses[0] = prose.Clause{Joint: prose.Tail, Tokens: after, Asides: c.Asides[own:]}
 	return rewritten
+}
+
+// allSucceed reports whether success is claimed after a span, or after the list of spans that it starts.
+func allSucceed(after prose.Tokens, rest []prose.Clause) bool {
+	for _, c := range rest {
+		if len(after) > 0 || c.Joint != prose.And && c.Joint != prose.Comma || !anyCode.Opens(c.Tokens) {
+			break
+		}
+		after = c.Tokens[1:]
+	}
+	return after.Fit(grammar.Success)
 }
 
 // commandAt returns the position of the span that may be a clause's command: the first, unless a later one follows "with".

@@ -86,22 +86,28 @@ func cutTags(clauses []prose.Clause, expected bool) (rest []prose.Clause, tags [
 		default:
 			c.Tokens, tags = cutOnHost(c.Tokens, opens, tags)
 		}
-		var asides []prose.Sentence
-		for _, aside := range c.Asides {
-			left, inner := cutTags(aside.Clauses, expected && len(prose.Join(aside.Clauses)) == 1)
-			if len(left) > 0 {
-				asides = append(asides, aside)
-				continue
-			}
-			for _, t := range inner {
-				tags = append(tags, tag{t.tokens, opens && len(c.Tokens) == 0})
-			}
-		}
-		if c.Asides = asides; had == 0 || len(c.Tokens)+len(c.Asides) > 0 {
+		c.Asides, tags = cutBracketed(c.Asides, expected, opens && len(c.Tokens) == 0, tags)
+		if had == 0 || len(c.Tokens)+len(c.Asides) > 0 {
 			if len(rest) == 0 && c.Joint != prose.Arrow && c.Joint != prose.Then {
 				c.Joint = clauses[0].Joint
 			}
 			rest = append(rest, c)
+		}
+	}
+	return rest, tags
+}
+
+// cutBracketed cuts the brackets that hold nothing but tags.
+func cutBracketed(asides []prose.Sentence, expected, opens bool, tags []tag) ([]prose.Sentence, []tag) {
+	var rest []prose.Sentence
+	for _, aside := range asides {
+		left, inner := cutTags(aside.Clauses, expected && len(prose.Join(aside.Clauses)) == 1)
+		if len(left) > 0 {
+			rest = append(rest, aside)
+			continue
+		}
+		for _, t := range inner {
+			tags = append(tags, tag{t.tokens, opens})
 		}
 	}
 	return rest, tags

@@ -15,16 +15,16 @@ var (
 	Prohibition = seq(opt(w("but, please")), anyOf(seq(forbids, opt(runIt)), w("avoid, avoid running, skip, no need for")), code, many(seq(w("or, nor"), code)), ever)
 	// Contrast names code that the step's command is not.
 	Contrast = seq(w("not, but not, instead of, rather than, without"), code)
-	// Forbidding forbids the code that follows it.
-	Forbidding = seq(opt(w("please")), forbids, runIt, opt(opt(w("any of")), w("this, these, it, the following"), opt(w("command, commands"))), ever)
+	// forbidding forbids the code that follows it.
+	forbidding = seq(opt(w("please")), forbids, runIt, opt(opt(w("any of")), w("this, these, it, the following"), opt(w("command, commands"))), ever)
 
 	// Dismissal calls a step off.
-	Dismissal = anyOf(Forbidding, Tick, w(`done, already done, done already, completed, already completed, already ran, already run, skip, skip this, skipped,
+	Dismissal = anyOf(forbidding, tick, w(`done, already done, done already, completed, already completed, already ran, already run, skip, skip this, skipped,
 		not needed, no longer needed, not required, not necessary, obsolete, cancelled, canceled, superseded, ❌, ✗, ✘, 🚫, ⛔`))
-	// Tick may mean "done", or be a bullet.
-	Tick = w("✅, ✓, ✔, ☑")
+	// tick may mean "done", or be a bullet.
+	tick = w("✅, ✓, ✔, ☑")
 	// Sign is a dismissal that needs no colon after it.
-	Sign = anyOf(Tick, w("❌, ✗, ✘, 🚫, ⛔"))
+	Sign = anyOf(tick, w("❌, ✗, ✘, 🚫, ⛔"))
 	// Account tells of code that has been run.
 	Account = seq(anyOf(seq(w("i, we"), opt(w("previously, already"))), w("previously, already")), w("ran"), code, opt(w("yesterday, earlier, already")))
 	// Reference shows the code that follows it.

@@ -10,15 +10,15 @@ var (
 	// Verb is any verb that asks for a command.
 	Verb = anyOf(words.Runs, words.Routine, words.Checks, words.Actions, words.Removals, words.Edits, projectVerb)
 
-	manner = anyOf(Here, place,
+	manner = anyOf(here, place,
 		seq(w("with"), tool),
 		seq(w("with no, without, using, via, across, including, off"), Nouns),
 		w("cleanly, quickly, directly, globally, recursively, verbosely, together, end to end, end-to-end, from scratch"),
 	)
 	aim = seq(w("for, to, into, from, onto"), anyOf(Nouns, w("it, them")))
 
-	// Claim is what a check establishes.
-	Claim = anyOf(
+	// claim is what a check establishes.
+	claim = anyOf(
 		seq(anyOf(object, w("they, nothing, nothing else")), many(place, seq(w("for"), Nouns)), opt(w("still, now, all")), predicate, many(manner, aim)),
 		seq(opt(w("there is, there are")), w("no, zero, no other"), Nouns, opt(anyOf(predicate, w("left, found"))), many(manner, aim)),
 	)
@@ -32,13 +32,13 @@ var (
 		seq(prose.One(isPresentTense), opt(w("up")), opt(object), opt(well)),
 	)
 	state = prose.One(func(t prose.Token) bool { return isNoun(t) && endsIn(t, "ed") })
-	check = seq(words.Checks, opt(w("that, if, whether")), Claim)
+	check = seq(words.Checks, opt(w("that, if, whether")), claim)
 
 	// Purpose says why.
 	Purpose = anyOf(
 		seq(w("to, in order to"), anyOf(Verb, w("see, catch, pick up, identify, detect, establish, make")), opt(opt(w("for")), opt(w("any")), object), many(manner, aim)),
-		seq(w("to, in order to"), anyOf(check, seq(w("see, see if, see whether, see that, watch"), Claim))),
-		seq(w("so, so that"), Claim),
+		seq(w("to, in order to"), anyOf(check, seq(w("see, see if, see whether, see that, watch"), claim))),
+		seq(w("so, so that"), claim),
 	)
 	adjuncts = many(manner, aim, Purpose)
 
@@ -46,24 +46,25 @@ var (
 	Harmless = seq(many(words.Fillers), anyOf(
 		seq(words.Runs, opt(object, opt(w("for"), Nouns)), many(manner, Purpose)),
 		seq(words.Routine, opt(object), adjuncts),
-		seq(opt(w("the, all")), prose.UpTo(3, prose.One(isTopic)), words.Activities, opt(w("only")), many(Here, place, seq(w("for"), Nouns), seq(w("with"), tool))),
-		seq(words.Titles, many(Here)),
+		seq(opt(w("the, all")), prose.UpTo(3, prose.One(isTopic)), words.Activities, opt(w("only")), many(here, place, seq(w("for"), Nouns), seq(w("with"), tool))),
+		seq(words.Titles, many(here)),
 		seq(w("task, phase, part, stage"), number),
 	))
 	request = anyOf(
 		Harmless,
 		seq(anyOf(words.Actions, words.Edits, projectVerb), opt(object), adjuncts),
 		seq(words.Removals, opt(w("any")), object, adjuncts),
-		seq(words.Uses, anyOf(pointer, w("the following, the following command, the following commands, this command, these commands")), many(Here, Purpose)),
+		seq(words.Uses, anyOf(pointer, w("the following, the following command, the following commands, this command, these commands")), many(here, Purpose)),
 		seq(w("do"), w("a, an"), prose.UpTo(3, prose.One(isTopic)), words.Activities),
 		// A program's name is a verb for what it does, as in "Tail the log: `tail log`".
 		seq(echoed, w("the, a, an, all"), Nouns, adjuncts),
-		seq(prose.One(func(t prose.Token) bool { return t.Echoed && words.Removals.Has(t) }), many(Here)),
-		seq(words.Checks, opt(w("with, using, via"), echoed), many(Here, place)),
+		seq(prose.One(func(t prose.Token) bool { return t.Echoed && words.Removals.Has(t) }), many(here)),
+		seq(words.Checks, opt(w("with, using, via"), echoed), many(here, place)),
 		seq(words.Checks, opt(w("for, for any")), object, adjuncts),
 		seq(words.Checks, anyOf(Success, w("red"))),
 		check,
-		seq(w("watch"), Claim),
+		seq(w("watch"), claim),
+		seq(w("make"), object, w("executable")),
 	)
 	// Goal is a purpose that comes first. Any other than these is an offer, as in "To uninstall:".
 	Goal = seq(w("to"), anyOf(seq(anyOf(words.Runs, words.Routine, words.Checks), opt(object), many(manner)), check))
@@ -72,15 +73,15 @@ var (
 	means = w("with, using, via, by running, by executing, by calling, by running the following, by running the following command, with the command, using the command, as follows")
 
 	// RunVerb stands directly before a command.
-	RunVerb = seq(many(words.Fillers, Here), anyOf(words.Runs, w("running")), opt(opt(w("the, this")), opt(w("following")), w("command, script, tests, full, both")))
+	RunVerb = seq(many(words.Fillers, here), anyOf(words.Runs, w("running")), opt(opt(w("the, this")), opt(w("following")), w("command, script, tests, full, both")))
 	// UseVerb does so too, if the command is more than a name.
 	UseVerb = seq(many(words.Fillers), words.Uses)
 	// Means is a label that ends by saying how, as in "Build with".
 	Means = seq(many(words.Fillers), anyOf(request, Success), anyOf(means, w("run, running")))
 	// CheckThat makes the command the subject of a claim, as in "Check that `make` succeeds".
-	CheckThat = seq(many(words.Fillers), words.Checks, opt(w("that")))
+	CheckThat = seq(many(words.Fillers), words.Checks, opt(w("that")), opt(w("both")))
 	// Tail may follow a command.
-	Tail = many(Here, Purpose, seq(w("on"), ours))
+	Tail = many(here, Purpose, seq(w("on"), ours))
 	// More continues a list of nouns.
 	More = seq(Nouns, adjuncts)
 )

@@ -55,11 +55,10 @@ func isTopic(t prose.Token) bool {
 var scopes = w("existing, remaining, focused, targeted, related, affected, automated, changed, shared, updated, generated")
 
 var (
-	code    = w("`")
-	literal = w("`, \"")
-	number  = prose.One(func(t prose.Token) bool { return numeral.MatchString(t.Key) })
-	echoed  = prose.One(func(t prose.Token) bool { return t.Echoed && isNoun(t) })
-	ours    = prose.One(func(t prose.Token) bool { return t.Role == prose.Ours })
+	code   = w("`")
+	number = prose.One(func(t prose.Token) bool { return numeral.MatchString(t.Key) })
+	echoed = prose.One(func(t prose.Token) bool { return t.Echoed && isNoun(t) })
+	ours   = prose.One(func(t prose.Token) bool { return t.Role == prose.Ours })
 
 	determiner = w("the, a, an, all, all the, all of the, both, each, every, some, this, these, those, your, our, its, their, the other, all other")
 	// Nouns is a noun phrase.
@@ -78,8 +77,8 @@ var (
 		seq(opt(w("the")), w("root directory, top level, top-level directory, same shell")),
 		seq(w("the root"), opt(w("directory")), w("of"), checkout),
 	)
-	// Here is a place or manner that holds for every command anyway.
-	Here = anyOf(
+	// here is a place or manner that holds for every command anyway.
+	here = anyOf(
 		seq(w("from, in, at, inside, within"), root),
 		seq(opt(w("on")), w("this host, this machine, any host, all hosts, both hosts, every host")),
 		w(`here, locally, in order, in this order, in sequence, in turn, sequentially, one by one, one at a time, again, first, next, now, last, afterwards,
@@ -98,7 +97,8 @@ var (
 	place = seq(w("in, on, at, from, inside, within, under, against, as"), anyOf(
 		seq(opt(determiner), many(nearby), anyOf(echoed, ours, nearby), many(echoed, nearby), opt(w("of"), Nouns)),
 		seq(opt(determiner), prose.UpTo(2, prose.One(isTopic)), w("mode, format, features, config, configuration, settings, flags, profile, tests, suite")),
+		seq(opt(determiner), w("local"), Nouns),
 		w("parallel, isolation, full, verbose"),
 	))
-	nearby = w("new, current, local, whole, entire, changed, code, codebase, source, sources, tree, output, log, logs, file, files, directory, folder, branch, module, crate, package")
+	nearby = w("new, current, local, whole, entire, changed, code, codebase, source, sources, tree, output, log, logs, file, files, directory, folder, branch, module, crate, package, namespace")
 )

@@ -31,7 +31,7 @@ var (
 	))
 	// Aside is a remark that says nothing of what the command does.
 	Aside = anyOf(
-		seq(many(words.Fillers, Here)),
+		seq(many(words.Fillers, here)),
 		seq(opt(anyOf(it, Nouns)), opt(w("usually, may, can, will, might, should")), w("takes, take"), duration),
 		duration,
 		seq(opt(w("all")), prose.One(func(t prose.Token) bool { return numeral.MatchString(t.Key) && strings.Contains(t.Key, "/") })),
@@ -40,7 +40,7 @@ var (
 	)
 	// Description tells what the command does.
 	Description = anyOf(
-		seq(opt(it), opt(w("also")), prose.One(tells), anyOf(seq(object, adjuncts), seq(opt(w("that")), Claim), seq(w("for"), Nouns))),
+		seq(opt(it), opt(w("also")), prose.One(tells), anyOf(seq(object, adjuncts), seq(opt(w("that")), claim), seq(w("for"), Nouns))),
 		seq(it, w("calls, runs"), code),
 		seq(it, w("will"), does, object, adjuncts),
 	)

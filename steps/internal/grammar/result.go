@@ -19,10 +19,11 @@ var (
 	Success = seq(anyOf(
 		seq(opt(subject), opt(modal), opt(w("all, both, still, now")), succeeds, opt(well)),
 		seq(opt(w("there are, there should be, with, must have, should have, has, reports, shows, produces")), w("no, zero, 0"), faults),
+		seq(w("nothing, nothing else"), w("fails, failed, breaks, broke, regressed, regresses, is broken")),
 		seq(opt(subject), opt(w("all, still")), w("green, clean, passing, valid")),
-	), many(place, Here, seq(w("with, across, for, on both, on all"), Nouns)))
+	), many(place, here, seq(w("with, across, for, on both, on all"), Nouns)))
 	// Restated is Success as a request.
-	Restated = seq(opt(CheckThat), Success)
+	Restated = anyOf(seq(opt(CheckThat), Success), seq(CheckThat, w("for no"), faults))
 
 	modal  = w("should, must, shall, has to, have to, needs to, need to, ought to, is expected to, are expected to")
 	output = anyOf(

@@ -25,18 +25,19 @@ var (
 		bump, find, locate, search, grep, send, scan, audit, upgrade, refresh, cd, go to, navigate to, change to, change into, return to, clean, clean up, set up, setup,
 		initialize, initialise, init, bootstrap, migrate, seed, back up, backup, restore, extract, unpack, archive, compress, sign, link, stash, render, convert,
 		trigger, scale, bring up, spin up, source, register, tidy, vet, profile, preview, rename, resync, vendor, warm, gather, re-generate, re-install, sweep, describe, retrieve,
-		read, obtain, examine, identify, look up, diff, compute, calculate, decode, encode, decrypt, encrypt, drain, cordon, uncordon, annotate, rotate, authenticate, log in`)
+		read, obtain, examine, identify, look up, diff, compute, calculate, decode, encode, decrypt, encrypt, drain, cordon, uncordon, annotate, rotate, authenticate, log in,
+		record, take a backup, take a snapshot`)
 	// Removals take something away. Without an object, that may be the command itself.
 	Removals = table(`remove, delete, drop, stop, kill, disable, uninstall, unload, unmount, reset, clear, wipe, prune, purge, free, tear down, shut down, deactivate`)
 	// Edits may change a file, so that the code after them may be its text.
 	Edits = table(`add, append, write, save, create, recreate, set, update, configure`)
 	// Activities end a label that has no verb.
 	Activities = table(`test, tests, suite, suites, testing, doctests, e2e, build, builds, compilation, check, checks, lint, lints, linting, linter, format, formatting, fmt,
-		clippy, vet, typecheck, type-check, verification, validation, benchmark, benchmarks, coverage, smoke, gate, gates, preflight, audit, scan, analysis, dry-run, dry run, sweep, status, rebuild, compile, sanity, regression, commit, full run, test run`)
+		clippy, vet, typecheck, type-check, verification, validation, benchmark, benchmarks, coverage, smoke, gate, gates, preflight, audit, scan, analysis, dry-run, dry run, sweep, status, rebuild, compile, sanity, regression, commit, full run, test run, pre-flight, pre-check, pre-checks`)
 	// Titles are whole labels.
 	Titles = table(`command, commands, step, steps, next step, next steps, procedure, instructions, checklist, tasks, both, per system, setup, installation,
 		preparation, cleanup, clean-up, dependencies, test plan, status, version, versions, current status, current version, full run, final run,
-		never skip this, shell, bash`)
+		never skip this, shell, bash, prerequisites, environment, toolchain, teardown, tear down, shut down, deployment, packaging`)
 	// Holders keep commands as text, so that to add or remove one is not to run it.
 	Holders = table(`this, these, following, below, line, lines, snippet, content, contents, block, entry, section, call, calls, command, commands, script, scripts,
 		hook, hooks, job, jobs, step, steps, alias, function, wrapper, target, crontab, cron, readme, docs, documentation, makefile, dockerfile, workflow, ci, profile, usage`)
