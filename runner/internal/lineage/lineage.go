@@ -21,7 +21,7 @@ type Tracer struct {
 	checkout *checkout.Checkout
 	path     string
 	origins  map[string]origin
-	ages     map[git.Hash]int
+	graph    graph
 	history  struct {
 		commit git.Hash
 		file   *handoff.File
@@ -32,6 +32,9 @@ type Tracer struct {
 func New(c *checkout.Checkout, path string) *Tracer {
 	return &Tracer{checkout: c, path: path, origins: map[string]origin{}}
 }
+
+// NewCached is New: a tracer needs nothing on disk.
+func NewCached(c *checkout.Checkout, path, _ string) *Tracer { return New(c, path) }
 
 // At returns the file as a commit has it. A version that cannot be read counts as empty.
 func (t *Tracer) At(commit git.Hash) *handoff.File {
@@ -53,27 +56,45 @@ func (t *Tracer) read(commit git.Hash, path string) (*handoff.File, error) {
 	return handoff.Parse(name, source)
 }
 
+// source returns the file's text in a commit, wherever that keeps it. One that is missing or too large counts as empty.
+func (t *Tracer) source(ctx context.Context, commit git.Hash) ([]byte, error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	source, err := t.checkout.Read(commit, t.path, handoff.MaxSize)
+	if errors.Is(err, fs.ErrNotExist) {
+		source, err = t.checkout.Read(commit, t.pathAt(commit), handoff.MaxSize)
+	}
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, checkout.ErrTooLarge) {
+		return nil, nil
+	}
+	return source, err
+}
+
+func parseOrEmpty(source []byte) *handoff.File {
+	if file, err := handoff.Parse("", source); err == nil {
+		return file
+	}
+	return &handoff.File{}
+}
+
 // Sort puts entries of the file at tip in the order in which they were committed.
 // The times in their headings only break ties, and after those their places in the file.
-func (t *Tracer) Sort(ctx context.Context, tip git.Hash, file *handoff.File, entries []*handoff.Entry) (err error) {
+func (t *Tracer) Sort(ctx context.Context, tip git.Hash, file *handoff.File, entries []*handoff.Entry) error {
 	if len(entries) < 2 {
 		return nil
 	}
-	if err := t.trace(ctx, tip, file, entries); err != nil {
+	if err := t.trace(ctx, tip, entries); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(entries, func(e *handoff.Entry) bool { _, ok := t.ages[t.origins[e.ID].commit]; return !ok }) {
-		if t.ages, err = t.checkout.Ages(ctx, tip); err != nil {
-			return err
-		}
-	}
-	written := map[*handoff.Entry]time.Time{}
+	ages, dates := map[*handoff.Entry]int{}, map[*handoff.Entry]time.Time{}
 	for _, e := range entries {
-		written[e], _ = e.Time()
+		ages[e] = t.graph[t.origins[e.ID].commit].age
+		dates[e], _ = e.Time()
 	}
 	forwards := direction(file)
 	slices.SortFunc(entries, func(a, b *handoff.Entry) int {
-		return cmp.Or(t.ages[t.origins[b.ID].commit]-t.ages[t.origins[a.ID].commit], written[a].Compare(written[b]), forwards*(a.Line-b.Line))
+		return cmp.Or(ages[b]-ages[a], dates[a].Compare(dates[b]), forwards*(a.Line-b.Line))
 	})
 	return nil
 }
@@ -106,9 +127,9 @@ func (t *Tracer) Existed(ctx context.Context, commit, tip git.Hash, file *handof
 			unknown = append(unknown, e)
 		}
 	}
-	err = t.trace(ctx, tip, file, unknown)
+	err = t.trace(ctx, tip, unknown)
 	for _, e := range unknown {
-		existed[e] = slices.ContainsFunc(t.origins[e.ID].former, func(id string) bool { return known[id] != nil })
+		existed[e] = slices.ContainsFunc(t.origins[e.ID].ids, func(id string) bool { return known[id] != nil })
 	}
 	return existed, err
 }

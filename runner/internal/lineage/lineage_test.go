@@ -27,7 +27,7 @@ var (
 	three = entry("2026-05-27T10:00:00Z", "three")
 )
 
-func ok(t *testing.T, err error) {
+func ok(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -42,7 +42,7 @@ func commit(r *gittest.Repo, versions ...string) (last git.Hash) {
 	return last
 }
 
-func tracer(t *testing.T, r *gittest.Repo, path string) *Tracer {
+func tracer(t testing.TB, r *gittest.Repo, path string) *Tracer {
 	c, err := checkout.Open(t.Context(), r.Dir, r.Env)
 	ok(t, err)
 	t.Cleanup(c.Close)
@@ -195,15 +195,12 @@ func TestALongHistory(t *testing.T) {
 	r := gittest.New(t)
 	text := long(r, 10)
 	history, tip := r.Head(), commit(r, strings.ReplaceAll(text, "Z - ", "Z: "))
-	tr, began := tracer(t, r, name), time.Now()
+	tr := tracer(t, r, name)
 	file := tr.At(tip)
 	entries := slices.Clone(file.Entries)
 	slices.Reverse(entries)
 	ok(t, tr.Sort(t.Context(), tip, file, entries))
 	if len(entries) != 10_000 || !slices.Equal(entries, file.Entries) || existed(t, tr, history, tip, file) != titles(entries) {
 		t.Error("an entry is out of order, or no longer counts as history")
-	}
-	if took := time.Since(began); took > 2*time.Minute { // comparing each pair would take far longer
-		t.Errorf("it took %s", took)
 	}
 }

@@ -2,97 +2,169 @@ package lineage
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
 )
 
-// origin is the commit that added an entry, and the headings that it has had since.
+// stride is how much further back each look for an entry's origin goes than the one before.
+const stride = 4
+
+// origin is the commit that added an entry, and every id that it has had since.
 type origin struct {
 	commit git.Hash
-	former []string
+	ids    []string
 }
 
 // trail is an entry of today, as some earlier commit has it.
 type trail struct {
-	id    string
 	entry *handoff.Entry
+	ids   []string // the first is today's
 }
 
-func (t *Tracer) trace(ctx context.Context, tip git.Hash, file *handoff.File, entries []*handoff.Entry) error {
-	var trails []trail
-	for _, e := range entries {
-		if _, done := t.origins[e.ID]; !done {
-			t.origins[e.ID] = origin{commit: tip}
-			trails = append(trails, trail{e.ID, e})
+// trace finds the origins of entries of the file at tip. The file grows with its history, so reading
+// every version, as git blame does, would cost the square of its length. This bisects.
+func (t *Tracer) trace(ctx context.Context, tip git.Hash, entries []*handoff.Entry) (err error) {
+	if !slices.ContainsFunc(entries, t.untraced) {
+		return nil
+	}
+	if _, known := t.graph[tip]; !known {
+		if t.graph, err = readGraph(ctx, t.checkout.Git, tip); err != nil {
+			return err
 		}
 	}
-	return t.follow(ctx, tip, file, trails)
+	var trails []trail
+	for _, e := range entries {
+		if t.untraced(e) {
+			trails = append(trails, trail{e, []string{e.ID}})
+		}
+	}
+	return t.follow(ctx, tip, trails)
 }
 
-// follow blames each heading. A commit that also took lines out may only have moved or renamed the entry,
-// and then the search goes on from its parent.
-func (t *Tracer) follow(ctx context.Context, commit git.Hash, file *handoff.File, trails []trail) error {
+// untraced also holds for an entry whose origin a rewritten history has dropped.
+func (t *Tracer) untraced(e *handoff.Entry) bool {
+	_, known := t.graph[t.origins[e.ID].commit]
+	return !known
+}
+
+// follow goes back from a commit that has the entries, in growing steps, since most that are asked about are new.
+func (t *Tracer) follow(ctx context.Context, commit git.Hash, trails []trail) error {
 	if len(trails) == 0 {
 		return nil
 	}
-	if bytes.Count(file.Source, []byte("\n"))+1 < file.Entries[len(file.Entries)-1].Line {
-		return t.stepBackWhole(ctx, commit, trails)
+	line := t.graph.mainline(commit)
+	for step := 1; step < len(line) && len(trails) > 0; step *= stride {
+		older, newer, err := t.partition(ctx, line[step], trails)
+		if err != nil {
+			return err
+		}
+		if err := t.bisect(ctx, line[:step], newer); err != nil {
+			return err
+		}
+		line, trails = line[step:], older
 	}
-	var lines []int
-	for _, tr := range trails {
-		lines = append(lines, tr.entry.Line)
+	return t.bisect(ctx, line, trails)
+}
+
+// bisect takes entries that the first of the commits has, and that the one before the last lacks.
+func (t *Tracer) bisect(ctx context.Context, line []git.Hash, trails []trail) error {
+	if len(trails) == 0 {
+		return nil
 	}
-	sources, err := t.checkout.Blame(ctx, commit, t.path, lines)
+	if len(line) == 1 {
+		return t.arrive(ctx, line[0], trails)
+	}
+	middle := len(line) / 2
+	older, newer, err := t.partition(ctx, line[middle], trails)
 	if err != nil {
 		return err
 	}
-	byCommit := map[git.Hash][]trail{}
-	for _, tr := range trails {
-		source := sources[tr.entry.Line]
-		t.origins[tr.id] = origin{source.Commit, append(t.origins[tr.id].former, tr.entry.ID)}
-		if source.Parent != "" {
-			byCommit[source.Commit] = append(byCommit[source.Commit], tr)
-		}
+	if err := t.bisect(ctx, line[:middle], newer); err != nil {
+		return err
 	}
-	shrinking, err := t.checkout.Shrinking(ctx, slices.Collect(maps.Keys(byCommit)), t.path)
-	for blamed := range shrinking {
-		if group := byCommit[blamed]; err == nil && len(group) > 0 {
-			err = t.stepBack(ctx, blamed, sources[group[0].entry.Line].Parent, group)
-		}
-	}
-	return err
+	return t.bisect(ctx, line[middle:], older)
 }
 
-func (t *Tracer) stepBack(ctx context.Context, commit, parent git.Hash, trails []trail) error {
-	before, after := t.At(parent), t.At(commit)
-	old, now, gone := byID(before), byID(after), vanished(before, after)
-	var older []trail
+// partition tells the entries whose headings a commit has from the others.
+func (t *Tracer) partition(ctx context.Context, commit git.Hash, trails []trail) (present, absent []trail, err error) {
+	source, err := t.source(ctx, commit)
+	if err != nil {
+		return nil, nil, err
+	}
+	headings := make([]string, len(trails))
+	for i, tr := range trails {
+		headings[i] = tr.entry.Heading()
+	}
+	found := handoff.FindHeadings(source, headings)
+	for i, tr := range trails {
+		if found[headings[i]] {
+			present = append(present, tr)
+		} else {
+			absent = append(absent, tr)
+		}
+	}
+	return present, absent, nil
+}
+
+// arrive takes entries whose headings came with a commit. It may have merged them in, or only have edited the headings.
+func (t *Tracer) arrive(ctx context.Context, commit git.Hash, trails []trail) error {
+	for i, parent := range slices.Backward(t.graph[commit].parents) {
+		var older []trail
+		var err error
+		if i > 0 {
+			older, trails, err = t.partition(ctx, parent, trails)
+		} else if len(trails) > 0 {
+			older, trails, err = t.renamed(ctx, commit, parent, trails)
+		}
+		if err != nil {
+			return err
+		}
+		if err := t.follow(ctx, parent, older); err != nil {
+			return err
+		}
+	}
 	for _, tr := range trails {
-		was := old[tr.entry.ID]
+		t.origins[tr.ids[0]] = origin{commit, tr.ids}
+	}
+	return nil
+}
+
+// renamed tells the entries that a commit's parent has under other headings, as it has them, from those that are new.
+func (t *Tracer) renamed(ctx context.Context, commit, parent git.Hash, trails []trail) (older, added []trail, err error) {
+	old, err := t.source(ctx, parent)
+	if err != nil {
+		return nil, nil, err
+	}
+	now, err := t.source(ctx, commit)
+	if err != nil || onlyAddsLines(old, now) {
+		return nil, trails, err
+	}
+	before, after := parseOrEmpty(old), parseOrEmpty(now)
+	known, current, gone := byID(before), byID(after), vanished(before, after)
+	for _, tr := range trails {
+		was := known[tr.entry.ID]
+		if e := current[tr.entry.ID]; was == nil && e != nil {
+			was = gone.renamed(e)
+		}
 		if was == nil {
-			was = gone.renamed(cmp.Or(now[tr.entry.ID], tr.entry))
-		}
-		if was != nil {
-			t.origins[tr.id] = origin{parent, append(t.origins[tr.id].former, was.ID)}
-			older = append(older, trail{tr.id, was})
+			added = append(added, tr)
+		} else {
+			older = append(older, trail{was, append(tr.ids, was.ID)})
 		}
 	}
-	return t.follow(ctx, parent, before, older)
+	return older, added, nil
 }
 
-// stepBackWhole is for a file with bare carriage returns, which to git is one line.
-func (t *Tracer) stepBackWhole(ctx context.Context, commit git.Hash, trails []trail) error {
-	sources, err := t.checkout.Blame(ctx, commit, t.path, []int{1})
-	if err != nil {
-		return err
+// onlyAddsLines reports whether a text is an older one with whole lines put in at one place.
+func onlyAddsLines(old, now []byte) bool {
+	same := 0
+	for same < min(len(old), len(now)) && old[same] == now[same] {
+		same++
 	}
-	for _, tr := range trails {
-		t.origins[tr.id] = origin{sources[1].Commit, t.origins[tr.id].former}
-	}
-	return t.stepBack(ctx, sources[1].Commit, sources[1].Parent, trails)
+	same = bytes.LastIndexByte(old[:same], '\n') + 1
+	added, kept := bytes.CutSuffix(now[same:], old[same:])
+	return kept && (same == len(old) || bytes.HasSuffix(added, []byte("\n")))
 }
