@@ -12,7 +12,7 @@ const editHint = "close any open code fence or HTML comment; runner lint shows h
 
 // Apply makes the changes, and reads the result to check that it says what was meant.
 func (ed *Edit) Apply() (*File, error) {
-	source, err := ed.spliced()
+	source, err := ed.file.spliced(0, len(ed.file.Source), append(ed.movesHome(), ed.splices...))
 	if err != nil {
 		return nil, err
 	}
@@ -29,19 +29,22 @@ func (ed *Edit) Apply() (*File, error) {
 	return next, nil
 }
 
-func (ed *Edit) spliced() ([]byte, error) {
-	slices.SortStableFunc(ed.splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
-	ed.splices = slices.Compact(ed.splices)
-	source := make([]byte, 0, len(ed.file.Source)+4096)
-	from := 0
-	for _, s := range ed.splices {
+// spliced returns a stretch of the file with changes made in it.
+func (f *File) spliced(from, to int, splices []splice) ([]byte, error) {
+	slices.SortStableFunc(splices, func(a, b splice) int { return cmp.Compare(a.start, b.start) })
+	size := to - from
+	for _, s := range splices {
+		size += len(s.text)
+	}
+	source := make([]byte, 0, size)
+	for _, s := range slices.Compact(splices) {
 		if s.start < from {
-			return nil, fault.Reject("two changes to "+ed.file.Name+" overlap", "make them one at a time")
+			return nil, fault.Reject("two changes to "+f.Name+" overlap", "make them one at a time")
 		}
-		source = append(append(source, ed.file.Source[from:s.start]...), s.text...)
+		source = append(append(source, f.Source[from:s.start]...), s.text...)
 		from = s.end
 	}
-	return append(source, ed.file.Source[from:]...), nil
+	return append(source, f.Source[from:to]...), nil
 }
 
 func (ed *Edit) checkWritten(next *File) error {

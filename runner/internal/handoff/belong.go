@@ -37,6 +37,7 @@ func (s *section) take(b block) {
 			}
 			s.start(b, i, l)
 			owned, continues = true, false
+			_, i = s.doc.labelLine(i)
 		}
 		inComment = commentOpenAfter(s.doc.line(i), inComment)
 	}
@@ -54,7 +55,7 @@ func (s *section) take(b block) {
 // passOver takes a block that is in no field. Text between steps is kept if more steps follow it.
 func (s *section) passOver(b block) {
 	if s.open && !s.apart && b.kind == bulletBlock && s.tail.kind == bulletBlock && !s.current().Name.recordsOutcome() {
-		marker := listMarker.FindString(s.doc.line(b.first))
+		marker := listMarker(s.doc.line(b.first))
 		s.start(b, b.first, label{marker: marker, valueStart: len(marker)}) // a remark among the fields
 		return
 	}
@@ -76,7 +77,7 @@ func (s *section) extend(b block) {
 
 // labelAt returns the label of a field that starts at a line of b.
 func (s *section) labelAt(b block, line int, continues bool) (label, bool) {
-	text := s.doc.line(line)
+	text, _ := s.doc.labelLine(line)
 	nested := line != b.first && indent.Of(text) > s.depth(b)+1
 	if nested && (len(s.fields) == 0 || !slices.Contains(flatFields, s.current().Name)) {
 		return label{}, false
@@ -84,6 +85,8 @@ func (s *section) labelAt(b block, line int, continues bool) (label, bool) {
 	l, ok := readLabel(text)
 	switch {
 	case !ok, s.aside && !l.name.recordsOutcome():
+		return label{}, false
+	case line != b.first && s.wrapsProse(text, l):
 		return label{}, false
 	case continues && b.kind == numberBlock && line == b.first:
 		return label{}, false // a step such as "1. **Status**: `git status`"
@@ -119,12 +122,14 @@ func (s *section) isSequel(text string) bool {
 // awaitsValue reports whether the last field is no more than its label.
 func (s *section) awaitsValue() bool {
 	f := s.current()
-	return f.first == f.last && strings.TrimSpace(s.doc.line(f.first)[f.label.valueStart:]) == ""
+	value, line := s.doc.afterLabel(f)
+	return line >= f.last && strings.TrimSpace(value) == ""
 }
 
 // continues reports whether b goes on with the last field's value, though it is not indented under it.
 func (s *section) continues(b block) bool {
-	f, text := s.current(), s.doc.line(b.first)
+	f := s.current()
+	text, _ := s.doc.labelLine(b.first)
 	_, labelled := readLabel(text)
 	adjacent := b.first == f.last+1
 	introduced := !s.apart && (s.awaitsValue() || endsInColon.MatchString(s.doc.line(f.last)))
@@ -153,7 +158,7 @@ func (s *section) inParagraphs() bool {
 
 // finishedFields fills in the fields. A label in the midst of numbered steps is part of them.
 func (s *section) finishedFields() []Field {
-	fields := s.fields[:0]
+	fields := make([]Field, 0, len(s.fields))
 	for _, f := range s.fields {
 		s.doc.fill(&f)
 		if last := len(fields) - 1; last >= 0 && f.Name == "" && fields[last].Name == Steps && laterInAList.MatchString(f.Value) {

@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"bytes"
 	"slices"
 	"sort"
 	"strings"
@@ -12,6 +13,11 @@ import (
 
 // maxNesting bounds the list and quote markers on one line, because goldmark's time grows with their square.
 const maxNesting = 200
+
+// pieceSize is how much text goldmark reads at a time. Its tree of a whole file would be twenty times the file's size.
+const pieceSize = 32 << 10
+
+var blockParser = parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
 
 type blockKind uint8
 
@@ -38,21 +44,56 @@ type blockReader struct {
 	*layout
 	tidy    []byte
 	offsets []int // of each line in tidy
+	from    int   // where the piece starts that goldmark is reading, and from which its positions count
 }
 
 func (d *layout) parse() {
-	d.kinds, d.blocks, d.warnings = make([]lineKind, len(d.starts)-1), nil, nil
-	r := blockReader{d, make([]byte, 0, len(d.text)+1), make([]int, len(d.kinds))}
+	d.kinds, d.blocks, d.warnings = make([]lineKind, len(d.starts)-1), make([]block, 0, len(d.starts)/2), nil
+	r := blockReader{layout: d, tidy: make([]byte, 0, len(d.text)+1), offsets: make([]int, len(d.kinds))}
 	for i := range d.kinds {
 		r.copyLine(i)
 	}
-	root := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...)).Parse(text.NewReader(r.tidy))
-	for node := root.FirstChild(); node != nil; node = node.NextSibling() {
+	for size := pieceSize; r.from < len(r.tidy); {
+		end := r.pieceEnd(r.from + size)
+		if r.readPiece(blockParser.Parse(text.NewReader(r.tidy[r.from:end])), end) {
+			size = pieceSize
+		} else {
+			size = 2 * (end - r.from)
+		}
+	}
+}
+
+// pieceEnd returns the end of the first line after an offset that looks like a heading, or else the end of the text.
+func (r *blockReader) pieceEnd(offset int) int {
+	at := bytes.Index(r.tidy[min(offset, len(r.tidy)):], []byte("\n#"))
+	if at < 0 {
+		return len(r.tidy)
+	}
+	at += offset + 1
+	return at + bytes.IndexByte(r.tidy[at:], '\n') + 1
+}
+
+// readPiece takes the blocks of a piece of the text. No block reaches past a heading at the top level, so the next piece
+// starts with the one that ends this piece. If that line turns out to be no such heading, nothing is taken.
+func (r *blockReader) readPiece(root ast.Node, end int) bool {
+	var next ast.Node
+	if end < len(r.tidy) {
+		if next = root.LastChild(); next.Kind() != ast.KindHeading {
+			return false
+		}
+	}
+	for node := root.FirstChild(); node != next; node = node.NextSibling() {
 		r.markLines(node)
 		r.addBlocks(node)
 	}
-	d.findEnds()
+	if next != nil {
+		r.from = r.offsets[r.lineAt(next.Pos())]
+		return true
+	}
+	r.findEnds()
 	r.warnOfOpenEnd(root.LastChild())
+	r.from = end
+	return true
 }
 
 // repeatsBlank reports whether a line is left out of the copy: goldmark spends memory on each blank line, at each depth.
@@ -73,7 +114,9 @@ func (r *blockReader) copyLine(i int) {
 	r.tidy = append(append(r.tidy, line...), '\n')
 }
 
-func (r *blockReader) lineAt(offset int) int { return max(sort.SearchInts(r.offsets, offset+1)-1, 0) }
+func (r *blockReader) lineAt(offset int) int {
+	return max(sort.SearchInts(r.offsets, r.from+offset+1)-1, 0)
+}
 
 func (r *blockReader) add(kind blockKind, node ast.Node) {
 	r.blocks = append(r.blocks, block{kind: kind, first: r.lineAt(node.Pos())})
@@ -106,14 +149,15 @@ func (r *blockReader) addHeading(node *ast.Heading) {
 	first := r.lineAt(node.Pos())
 	var parts []string
 	for _, segment := range node.Lines().Sliced(0, node.Lines().Len()) {
-		parts = append(parts, strings.TrimSpace(string(r.tidy[segment.Start:segment.Stop])))
+		parts = append(parts, strings.TrimSpace(string(r.tidy[r.from+segment.Start:r.from+segment.Stop])))
 	}
-	if underlined := r.tidy[node.Pos()] != '#'; len(parts) > 1 || underlined && slices.ContainsFunc(parts, isValued) {
+	underlined := r.tidy[r.from+node.Pos()] != '#'
+	if len(parts) > 1 && !r.isWrappedHeading(parts, first) || underlined && slices.ContainsFunc(parts, isValued) {
 		// Markdown takes any paragraph with a rule right under it for a heading.
 		r.blocks = append(r.blocks, block{kind: paragraphBlock, first: first}, block{kind: ruleBlock, first: first + len(parts)})
 		return
 	}
-	r.blocks = append(r.blocks, block{kind: headingBlock, first: first, level: node.Level, title: strings.ReplaceAll(strings.Join(parts, ""), "\u00a0", " ")})
+	r.blocks = append(r.blocks, block{kind: headingBlock, first: first, level: node.Level, title: strings.ReplaceAll(strings.Join(parts, " "), "\u00a0", " ")})
 }
 
 func isValued(line string) bool {
@@ -163,7 +207,7 @@ func (r *blockReader) warnOfOpenEnd(last ast.Node) {
 			what = "code fence"
 		}
 	case *ast.HTMLBlock:
-		if last.HTMLBlockType == ast.HTMLBlockType2 && !strings.Contains(string(r.tidy[last.Pos():]), "-->") {
+		if last.HTMLBlockType == ast.HTMLBlockType2 && !strings.Contains(string(r.tidy[r.from+last.Pos():]), "-->") {
 			what = "HTML comment"
 		}
 	}

@@ -36,6 +36,11 @@ func isDated(title string) bool {
 
 // headingTime reads a date, with or without a time. Without a zone it is UTC.
 func headingTime(text string) (time.Time, bool) {
+	if word, _, _ := strings.Cut(text, " "); len(word) == len("2006-01-02T15:04:05Z") {
+		if at, err := time.Parse(time.RFC3339, word); err == nil { // as the runner writes it
+			return at, true
+		}
+	}
 	for _, spelling := range dateSpellings {
 		m := spelling.FindStringSubmatch(text)
 		if m == nil {

@@ -35,7 +35,7 @@ func (e *Entry) Digest() Digest { return e.byteDigest(e.ID) }
 func (e *Entry) BodyDigest() Digest { return e.byteDigest("") }
 
 func (e *Entry) byteDigest(heading string) Digest {
-	content := append(make([]byte, 0, 1024), heading+"\n"...)
+	content := append(append(make([]byte, 0, 1024), heading...), '\n')
 	for _, f := range e.fields {
 		if !f.Name.recordsOutcome() {
 			content = append(append(content, withFeeds(e.text[f.start:f.end])...), '\n')
@@ -92,15 +92,15 @@ func appendSaid(said []byte, node ast.Node, source []byte) []byte {
 
 // The characters that a formatter adds, drops or swaps: of emphasis and escapes, and in a field also of tables.
 const (
-	titleMarkup = `*_\~`
+	titleMarkup = `*_\`
 	proseMarkup = titleMarkup + "|"
 )
 
-// appendProse leaves out white space, markup, and the dashes by which a table's rule grows.
+// appendProse leaves out white space and markup, and how long a table's rule or a mark for striking out is.
 func appendProse(said []byte, prose, markup string) []byte {
 	for _, r := range prose {
-		repeatsDash := r == '-' && len(said) > 0 && said[len(said)-1] == '-'
-		if !unicode.IsSpace(r) && !strings.ContainsRune(markup, r) && !repeatsDash {
+		repeated := (r == '-' || r == '~') && len(said) > 0 && rune(said[len(said)-1]) == r
+		if !unicode.IsSpace(r) && !strings.ContainsRune(markup, r) && !repeated {
 			said = utf8.AppendRune(said, r)
 		}
 	}

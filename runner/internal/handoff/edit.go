@@ -16,13 +16,16 @@ type Block struct {
 	Lines []string
 }
 
-// Edit collects changes to a file. Every byte that it is not told to change stays.
+// Edit collects changes to a file. Every byte that it is not told to change stays,
+// except that an outcome under the wrong entry moves to its own.
 type Edit struct {
 	file    *File
 	splices []splice
 	entries int // how many the result must have
 	written []written
 	removed map[*Entry]bool
+	// changedAstray has the changes to outcomes that are yet to be moved to their own entries.
+	changedAstray map[*Outcome]homecoming
 }
 
 type splice struct {
@@ -37,11 +40,11 @@ type written struct {
 
 // Edit starts a set of changes.
 func (f *File) Edit() *Edit {
-	return &Edit{file: f, entries: len(f.Entries), removed: map[*Entry]bool{}}
+	return &Edit{file: f, entries: len(f.Entries), removed: map[*Entry]bool{}, changedAstray: map[*Outcome]homecoming{}}
 }
 
 // Empty reports whether there is nothing to change.
-func (ed *Edit) Empty() bool { return len(ed.splices) == 0 }
+func (ed *Edit) Empty() bool { return len(ed.splices) == 0 && len(ed.changedAstray) == 0 }
 
 func (ed *Edit) lines(lines ...string) string {
 	return strings.Join(lines, ed.file.eol) + ed.file.eol
@@ -85,27 +88,28 @@ func (ed *Edit) joined(e *Entry, text string) string {
 
 // Replace puts a new outcome in the place of one that a runner wrote.
 func (ed *Edit) Replace(e *Entry, old *Outcome, name FieldName, b Block) {
+	ed.written = append(ed.written, written{e, b.Run})
+	if ed.file.isAstray(old) {
+		ed.changedAstray[old] = homecoming{name, e.withRemarks(b, old)}
+		return
+	}
 	marker := old.label.marker
 	if !strings.ContainsAny(marker, "-*+") || indent.Width(marker) > maxMarker {
 		marker = "- "
 	}
 	ed.splices = append(ed.splices, splice{old.start, old.start + ownLength(e.text[old.start:old.end]), ed.field(marker, name, b)})
-	ed.written = append(ed.written, written{e, b.Run})
 }
 
-// ownLength returns how much of an outcome field a runner wrote: the first line, and the unbroken list under it.
+// ownLength returns how much of an outcome field a runner wrote: the first line, however it is wrapped, and the unbroken list under it.
 // Any more is someone's remark, and stays.
 func ownLength(field string) int {
 	lines := slices.Collect(strings.Lines(field))
 	length, nested := len(lines[0]), -1
 	for _, line := range lines[1:] {
-		blank, listed := strings.TrimSpace(line) == "", listMarker.MatchString(line)
+		blank, listed := strings.TrimSpace(line) == "", isListed(line)
 		if nested < 0 && listed {
 			nested = indent.Of(line)
 		} else if nested >= 0 && (blank || indent.Of(line) < nested || indent.Of(line) == nested && !listed) {
-			break
-		}
-		if nested < 0 && !blank {
 			break
 		}
 		length += len(line)
@@ -115,6 +119,10 @@ func ownLength(field string) int {
 
 // Demote keeps an outcome on record, as an Earlier Outcome.
 func (ed *Edit) Demote(old *Outcome) {
+	if ed.file.isAstray(old) {
+		ed.changedAstray[old] = homecoming{EarlierOutcome, old.Block()}
+		return
+	}
 	ed.splices = append(ed.splices, splice{old.start + old.label.from, old.start + old.label.to, string(EarlierOutcome)})
 }
 

@@ -83,20 +83,28 @@ func (e *Entry) Body() string {
 // Time returns the time in the heading, if it has one.
 func (e *Entry) Time() (time.Time, bool) { return headingTime(e.ID) }
 
+// Moment is Time, if that is more than a date, and so tells the entry from others.
+func (e *Entry) Moment() (time.Time, bool) {
+	at, ok := e.Time()
+	return at, ok && !at.Equal(at.Truncate(24*time.Hour))
+}
+
 func (e *Entry) fail(line int, reason, hint string) {
 	e.Problems = append(e.Problems, Problem{line, reason, hint})
 }
 
-func (e *Entry) interpret() {
+func (e *Entry) interpret(names *directory) {
 	seen := map[FieldName]int{}
 	for _, f := range e.fields {
 		if first, twice := seen[f.Name]; twice && slices.Contains([]FieldName{AgentTo, Steps, Timeout, Gate}, f.Name) {
 			e.fail(f.Line, fmt.Sprintf("a second %s field, after the one at line %d", f.Name, first), "merge them, or give the second entry a heading of its own")
 		}
 		seen[f.Name] = f.Line
-		e.interpretField(f)
+		e.interpretField(f, names)
 	}
-	if len(e.Route) == 0 {
+	if line := e.runTogether(); line > 0 {
+		e.fail(line, "several fields run together here, as when a formatter joins lines", "start each field with - on a line of its own")
+	} else if len(e.Route) == 0 {
 		e.fail(max(seen[AgentTo], e.Line), "missing field: Agent To names nobody", "add - **Agent To**: Name (host/OS)")
 	}
 	if e.ID == "" {
@@ -107,7 +115,7 @@ func (e *Entry) interpret() {
 		if marksNote(f) {
 			e.IsNote = true
 		} else if f.Name.recordsOutcome() {
-			e.Outcomes = append(e.Outcomes, readOutcome(f, recipients))
+			e.Outcomes = append(e.Outcomes, readOutcome(f, recipients, names))
 		}
 	}
 	e.readRef()
@@ -116,12 +124,12 @@ func (e *Entry) interpret() {
 	}
 }
 
-func (e *Entry) interpretField(f Field) {
+func (e *Entry) interpretField(f Field, names *directory) {
 	switch f.Name {
 	case AgentFrom:
-		e.From, _ = ParseAgent(plain(f.Value))
+		e.From = names.agent(plain(f.Value))
 	case AgentTo:
-		route, err := ParseRoute(f.Value)
+		route, err := names.route(f.Value)
 		if e.Route == nil {
 			e.Route = route
 		} else {

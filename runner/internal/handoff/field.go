@@ -1,6 +1,8 @@
 package handoff
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"agent-runner/steps/indent"
@@ -37,6 +39,8 @@ var fieldNames = map[string]FieldName{
 	"ref": Ref, "gitref": Ref,
 }
 
+var usualNames = slices.Collect(maps.Values(fieldNames))
+
 // Field is one labelled part of an entry.
 type Field struct {
 	// Name is empty for a field that the runner does not know.
@@ -66,11 +70,16 @@ func (d *layout) fill(f *Field) {
 	for f.last > f.first && d.blank(f.last) {
 		f.last--
 	}
-	f.Line, f.start, f.end = f.first+1, d.starts[f.first], d.starts[f.last+1]
-	lines := []string{d.line(f.first)[f.label.valueStart:]}
+	value, first := d.afterLabel(f)
+	f.last = max(f.last, first)
+	f.Value, f.Line, f.start, f.end = value, first+1, d.starts[f.first], d.starts[f.last+1]
+	if first == f.last {
+		return
+	}
+	lines := append(make([]string, 0, f.last-first+1), value)
 	margin := d.margin(f)
 	cut := margin
-	for i := f.first + 1; i <= f.last; i++ {
+	for i := first + 1; i <= f.last; i++ {
 		if d.kinds[i] != codeLine && !d.blank(i) {
 			cut = min(margin, indent.Of(d.line(i))) // code loses only as much as its fence
 		}
@@ -79,15 +88,25 @@ func (d *layout) fill(f *Field) {
 	f.Value = strings.Join(lines, "\n")
 }
 
+// afterLabel returns the rest of the line on which a field's label ends, and that line.
+func (d *layout) afterLabel(f *Field) (string, int) {
+	text, last := d.labelLine(f.first)
+	if f.label.to == 0 { // a remark, which has no label
+		text, last = d.line(f.first), f.first
+	}
+	return text[f.label.valueStart:], last
+}
+
 // margin returns how far a field's value is indented.
 func (d *layout) margin(f *Field) int {
-	for i := f.first + 1; i <= f.last; i++ {
+	value, first := d.afterLabel(f)
+	for i := first + 1; i <= f.last; i++ {
 		line := d.line(i)
 		switch {
 		case d.blank(i):
-		case listMarker.MatchString(line):
+		case isListed(line):
 			return indent.Of(line)
-		case listMarker.MatchString(d.line(f.first)[f.label.valueStart:]):
+		case isListed(value):
 			return min(indent.Of(line), indent.Width(f.label.marker)) // the line continues a step that began after the label
 		case d.kinds[i] == codeLine && !strings.Contains(line, "`"):
 			return max(indent.Of(line)-4, 0) // indented code stays code

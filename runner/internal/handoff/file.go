@@ -17,11 +17,12 @@ type File struct {
 	Name    string
 	Source  []byte
 	Entries []*Entry
-	// Warnings are about text outside any entry.
+	// Warnings are about text outside any entry, or under the wrong one.
 	Warnings []Problem
 
-	text string // Source, with line feeds for carriage returns that end a line alone
-	eol  string
+	text   string // Source, with line feeds for carriage returns that end a line alone
+	eol    string
+	astray []*astray
 }
 
 // Problem is something wrong at a line of the file.
@@ -53,6 +54,7 @@ func Parse(name string, source []byte) (*File, error) {
 	file := &File{Name: name, Source: source, Entries: doc.entries(), text: doc.text, eol: doc.eol}
 	file.Warnings = doc.warnings
 	file.markDuplicates()
+	file.attribute(&doc.names)
 	return file, nil
 }
 

@@ -2,6 +2,7 @@ package handoff
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -14,7 +15,7 @@ var (
 	bareLabel  = regexp.MustCompile(`^\*\*([A-Za-z ]+)\*\*[ \t]+`)
 	typedMark  = regexp.MustCompile(`^[ \t]*([•◦‣–—]|[-*+]\x{a0})[ \t\x{a0}]*`)
 	ornament   = regexp.MustCompile(`^[\p{So}\x{fe0f}]+[ \t]*`)
-	separators = strings.NewReplacer(" ", "", "-", "", "_", "", "\u00a0", "", "*", "", ":", "")
+	separators = strings.NewReplacer(" ", "", "-", "", "_", "", "\u00a0", "", "*", "", ":", "", "\r", "", "\n", "", "\t", "")
 )
 
 // label is the start of a field's first line.
@@ -28,7 +29,7 @@ type label struct {
 func knownField(text string) FieldName { return fieldNames[separators.Replace(strings.ToLower(text))] }
 
 func markerOf(line string) string {
-	if marker := listMarker.FindString(line); marker != "" {
+	if marker := listMarker(line); marker != "" {
 		return marker
 	}
 	if marker := typedMark.FindString(line); marker != "" {
@@ -40,6 +41,9 @@ func markerOf(line string) string {
 // readLabel reads a bold label, or one in another style that the runner knows.
 func readLabel(line string) (label, bool) {
 	marker := markerOf(line)
+	if l, ok := usualLabel(line, marker); ok || !strings.ContainsAny(line, ":：*_") {
+		return l, ok
+	}
 	start := len(marker) + len(ornament.FindString(line[len(marker):]))
 	rest := line[start:min(len(line), start+maxLabel)]
 	for _, style := range []*regexp.Regexp{boldLabel, plainLabel, bareLabel} {
@@ -51,6 +55,17 @@ func readLabel(line string) (label, bool) {
 		return l, style == boldLabel || l.name != ""
 	}
 	return label{}, false
+}
+
+// usualLabel reads a label as the runner writes it. Most are, and the patterns take far longer.
+func usualLabel(line, marker string) (label, bool) {
+	rest, bold := strings.CutPrefix(line[len(marker):], "**")
+	name, value, closed := strings.Cut(rest, "**:")
+	if !bold || !closed || !slices.Contains(usualNames, FieldName(name)) {
+		return label{}, false
+	}
+	from := len(line) - len(rest)
+	return label{name: FieldName(name), marker: marker, from: from, to: from + len(name), valueStart: len(line) - len(strings.TrimLeft(value, " \t\u00a0"))}, true
 }
 
 // headingLabel reads a heading such as "Steps" or "Outcome: passed". Its name is empty for any other.

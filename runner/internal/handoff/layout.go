@@ -5,15 +5,16 @@ import (
 	"regexp"
 	"strings"
 
+	"agent-runner/steps"
 	"agent-runner/steps/indent"
 )
 
-const byteOrderMark = "\xef\xbb\xbf"
-
-var (
-	listMarker = regexp.MustCompile(`^[ \t]*([-*+]|\d{1,9}[.)])([ \t]+|$)`)
-	ruleLine   = regexp.MustCompile(`^ {0,3}((-[ \t]*){3,}|(\*[ \t]*){3,}|(_[ \t]*){3,}|=+[ \t]*)$`)
+const (
+	byteOrderMark = "\xef\xbb\xbf"
+	maxDigits     = 9 // of a list item's number
 )
+
+var ruleLine = regexp.MustCompile(`^ {0,3}((-[ \t]*){3,}|(\*[ \t]*){3,}|(_[ \t]*){3,}|=+[ \t]*)$`)
 
 type lineKind uint8
 
@@ -32,10 +33,12 @@ type layout struct {
 	blocks   []block
 	mended   map[int]string // lines as goldmark is to see them
 	warnings []Problem
+	names    directory
 }
 
 func layOut(source []byte) *layout {
 	d := &layout{text: string(source), eol: lineEnd(source), mended: map[int]string{}}
+	d.names = directory{agents: map[string]steps.Agent{}, routes: map[string][][]steps.Agent{}}
 	if d.eol == "\r" {
 		d.text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(d.text)
 	}
@@ -67,13 +70,40 @@ func lineEnd(source []byte) string {
 
 // line returns a line without its end.
 func (d *layout) line(i int) string {
-	return strings.TrimRight(d.text[d.starts[i]:d.starts[i+1]], "\r\n")
+	start, end := d.starts[i], d.starts[i+1]
+	for end > start && (d.text[end-1] == '\n' || d.text[end-1] == '\r') { // TrimRight takes a tenth of Parse's time here
+		end--
+	}
+	return d.text[start:end]
 }
 
 func (d *layout) blank(i int) bool { return strings.TrimSpace(d.line(i)) == "" }
 
+// listMarker returns a line's bullet or number, with the white space round it, or "".
+func listMarker(line string) string {
+	text := strings.TrimLeft(line, " \t")
+	rest := strings.TrimLeft(text, "0123456789")
+	marks := "-*+"
+	if len(rest) < len(text) {
+		marks = ".)"
+	}
+	if rest == "" || strings.IndexByte(marks, rest[0]) < 0 || len(text)-len(rest) > maxDigits {
+		return ""
+	}
+	item := strings.TrimLeft(rest[1:], " \t")
+	if item != "" && len(item) == len(rest)-1 {
+		return ""
+	}
+	return line[:len(line)-len(item)]
+}
+
+func isListed(line string) bool { return listMarker(line) != "" }
+
 // withFeeds returns text with line feeds for line ends, and none at its end.
 func withFeeds(text string) string {
+	if !strings.Contains(text, "\r") {
+		return strings.TrimRight(text, "\n")
+	}
 	var all strings.Builder
 	for line := range strings.Lines(text) {
 		all.WriteString(strings.TrimRight(line, "\r\n"))

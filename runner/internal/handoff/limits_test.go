@@ -10,7 +10,9 @@ import (
 func history(entries int) []byte {
 	var all strings.Builder
 	for i := range entries {
-		all.WriteString(strings.Replace(simple, "Validate", fmt.Sprint("Work ", i), 1) + claimText + "\n")
+		text := strings.Replace(simple, "Validate", fmt.Sprint("Work ", i), 1)
+		file, _ := Parse("f.md", []byte(text))
+		all.WriteString(text + strings.Replace(claimText, "5d41402abc4b", string(file.Entries[0].Digest()), 1) + "\n")
 	}
 	return []byte(all.String())
 }
@@ -42,6 +44,25 @@ func BenchmarkParse(b *testing.B) {
 	}
 }
 
+func BenchmarkApply(b *testing.B) {
+	file := parse(b, string(history(10000)))
+	b.ReportAllocs()
+	for b.Loop() {
+		supersede(b, file, 5000, "Codex", outcomeBlock(Passed, "Codex", "a1"))
+	}
+}
+
+func TestALongFileReadsAsItsParts(t *testing.T) {
+	hidden := strings.Repeat(strings.Replace(simple, "make a", "make never", 1)+"\n", 3*pieceSize/len(simple))
+	for _, wrap := range []string{"```\n%s```\n\n", "<!--\n%s-->\n\n"} {
+		file := parse(t, string(history(300))+fmt.Sprintf(wrap, hidden)+simple+"\n```\n"+hidden)
+		last := file.Entries[len(file.Entries)-1]
+		if len(file.Entries) != 301 || last.Line != strings.Count(file.text[:last.start], "\n")+1 || planOf(last) != "make a" || len(file.Warnings) != 1 {
+			t.Errorf("%d entries, the last at line %d, warnings %v", len(file.Entries), last.Line, file.Warnings)
+		}
+	}
+}
+
 func TestHostileInput(t *testing.T) {
 	const n = 15_000
 	repeat := strings.Repeat
@@ -70,6 +91,8 @@ func FuzzParse(f *testing.F) {
 	for _, respell := range spellings {
 		f.Add(respell(simple + claimText))
 	}
+	f.Add(wordy + note)
+	f.Add(heading + "- **Agent\n  To**:\n  A\n- **Git\n  Ref**: a@0123456\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		file, err := Parse("f.md", []byte(text))
 		if err != nil {
@@ -77,6 +100,9 @@ func FuzzParse(f *testing.F) {
 		}
 		for _, e := range file.Entries {
 			_, _, _, _ = e.Body(), e.Hops(), e.Paths(ContextFiles), e.Baseline()
+			if e.Edited(e.NewRun("")) {
+				t.Error("an entry differs from itself")
+			}
 			ed := file.Edit()
 			ed.Append(e, OutcomeField, outcomeBlock(Passed, "Codex", "f0"))
 			if next, err := ed.Apply(); err == nil {

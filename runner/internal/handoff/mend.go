@@ -11,7 +11,7 @@ import (
 const maxIndent = 8
 
 var (
-	atxHeading = regexp.MustCompile(`^ {0,3}#{1,6}([ \t]|$)`)
+	atxHeading = regexp.MustCompile(`^#{1,6}([ \t]|$)`)
 	// Markdown wants a plain space after the marks.
 	crampedHeading = regexp.MustCompile(`^(#{1,6})(\x{a0}.*|\d{4}-\d\d-\d\d.*)`)
 	codeSpan       = regexp.MustCompile("`+[^`]*`+")
@@ -50,8 +50,8 @@ func (d *layout) outdentHeading(item, next block) {
 	if item.kind != bulletBlock && item.kind != numberBlock || d.kinds[item.last] != proseLine {
 		return
 	}
-	if line := d.line(item.last); atxHeading.MatchString(line) && d.addresses(next) {
-		d.mended[item.last] = strings.TrimSpace(line)
+	if line := strings.TrimSpace(d.line(item.last)); atxHeading.MatchString(line) && d.addresses(next) {
+		d.mended[item.last] = line
 	}
 }
 

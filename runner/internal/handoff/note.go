@@ -28,12 +28,3 @@ func unspanned(value string) string {
 	}
 	return strings.TrimSpace(inner)
 }
-
-// unwrapped joins the lines that a formatter has broken.
-func unwrapped(text string) string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		lines = append(lines, strings.TrimSpace(line))
-	}
-	return strings.TrimSpace(strings.Join(lines, " "))
-}

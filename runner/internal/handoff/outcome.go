@@ -54,42 +54,46 @@ type Outcome struct {
 
 var (
 	outcomeStart = regexp.MustCompile(`^([\pL-]+|(?i:needs agent)) ?, ?([^,()]+(?:\([^()]*\))?)`)
-	outcomeLine  = regexp.MustCompile("(?i)^[-*+] +(run|baseline|commit): +(.*)")
 	stillOpen    = regexp.MustCompile(`(?i)^[^\pL\pN]*(pending|open|ready|to-? ?do|tbd)([^\pL\pN]|$)|^[\s\pP]*$`)
 )
 
-func readOutcome(f Field, recipients []steps.Agent) *Outcome {
+func readOutcome(f Field, recipients []steps.Agent, names *directory) *Outcome {
 	o := &Outcome{Field: f}
-	first, rest, _ := strings.Cut(strings.TrimSpace(f.Value), "\n")
-	o.readLines(rest)
-	first = plain(first[len(listMarker.FindString(first)):])
+	first := o.readLines()
+	first = plain(first[len(listMarker(first)):])
 	open := o.Run.ID == "" && stillOpen.MatchString(plain(f.Value))
 	if m := outcomeStart.FindStringSubmatch(first); m != nil && (!open || f.Name == OutcomeField) {
 		o.State = State(strings.ReplaceAll(strings.ToLower(m[1]), " ", "-"))
-		o.By = signer(m[2], recipients, o.Run.ID != "")
-		o.At, _ = headingTime(first)
+		o.By = signer(m[2], names.agent(m[2]), recipients, o.Run.ID != "")
+		if o.At, _ = headingTime(strings.TrimLeft(first[len(m[0]):], ", ")); o.At.IsZero() {
+			o.At, _ = headingTime(m[2])
+		}
 	}
 	o.closes = o.By.Name == "" && !open && f.Name != EarlierOutcome
 	return o
 }
 
-// readLines reads the lines with fixed shapes. They are not indented, as every excerpt is.
-func (o *Outcome) readLines(text string) {
-	for line := range strings.Lines(text) {
-		m := outcomeLine.FindStringSubmatch(line)
+// readLines reads the lines with fixed shapes, and returns the first. They are not indented, as every excerpt is.
+func (o *Outcome) readLines() (first string) {
+	for item := range items(strings.TrimSpace(o.Value)) {
+		key, value, _ := strings.Cut(item[len(listMarker(item)):], ":")
 		switch {
-		case m == nil:
-		case strings.EqualFold(m[1], "run") && o.Run.ID == "" && strings.Contains(m[2], "id="):
-			o.Run = readRun(strings.ReplaceAll(m[2], "`", ""))
-		case !strings.EqualFold(m[1], "run") && o.Baseline == nil:
-			o.Baseline = readBaseline(m[2])
+		case first == "":
+			first = item
+		case !strings.ContainsRune("-*+", rune(item[0])):
+		case strings.EqualFold(key, "run") && o.Run.ID == "":
+			if run := readRun(strings.ReplaceAll(value, "`", "")); run.ID != "" {
+				o.Run = run
+			}
+		case (strings.EqualFold(key, "baseline") || strings.EqualFold(key, "commit")) && o.Baseline == nil:
+			o.Baseline = readBaseline(value)
 		}
 	}
+	return first
 }
 
 // signer returns the recipient that text starts with. A runner's outcome may also name a former recipient.
-func signer(text string, recipients []steps.Agent, byRunner bool) steps.Agent {
-	written, _ := ParseAgent(strings.TrimSpace(text))
+func signer(text string, written steps.Agent, recipients []steps.Agent, byRunner bool) steps.Agent {
 	best, lower := "", strings.ToLower(text[:min(len(text), 1000)])
 	for _, r := range recipients {
 		rest, ok := strings.CutPrefix(lower, strings.ToLower(r.Name))
@@ -108,8 +112,10 @@ func (o *Outcome) Earlier() bool { return o.Name == EarlierOutcome }
 
 // decidesFor reports whether the outcome is a recipient's own, and more than a record.
 func (o *Outcome) decidesFor(recipient string) bool {
-	return !o.Earlier() && strings.EqualFold(cmp.Or(o.Run.For, o.By.Name), recipient)
+	return !o.Earlier() && strings.EqualFold(o.recipient(), recipient)
 }
+
+func (o *Outcome) recipient() string { return cmp.Or(o.Run.For, o.By.Name) }
 
 // Block returns the outcome's text, so that it can be written again.
 func (o *Outcome) Block() Block {

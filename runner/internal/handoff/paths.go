@@ -18,8 +18,8 @@ func (e *Entry) Paths(name FieldName) []string { return ParsePaths(e.Text(name))
 // ParsePaths reads a list of files: in code spans, as links, or separated by commas or lines.
 func ParsePaths(text string) []string {
 	var paths []string
-	for line := range strings.Lines(spanOrUnsaid.ReplaceAllString(text, "$1")) {
-		line = line[len(listMarker.FindString(line)):]
+	for _, line := range pathLines(spanOrUnsaid.ReplaceAllString(text, "$1")) {
+		line = line[len(listMarker(line)):]
 		if marked := markedPaths(line); marked != nil {
 			paths = append(paths, marked...)
 			continue

@@ -68,7 +68,7 @@ func (f *File) feedsBefore(at int) int {
 func (ed *Edit) Remove(entries []*Entry) string {
 	var texts []string
 	for _, e := range slices.SortedFunc(slices.Values(entries), func(a, b *Entry) int { return cmp.Compare(a.start, b.start) }) {
-		texts = append(texts, strings.TrimRight(string(ed.file.Source[e.start:e.extent]), "\r\n")+ed.file.eol)
+		texts = append(texts, ed.textOf(e))
 		ed.cut(e.start, e.extent)
 		ed.removed[e] = true
 	}

@@ -21,8 +21,8 @@ var (
 	link    = regexp.MustCompile(`\[([^\[\]]*)\]\([^()]*\)`)
 	refWord = regexp.MustCompile("``+ ?([^ ]+?) ?``+|`([^`]+)`|([^\\s`,;:()@*\"“”]+)")
 	hexWord = regexp.MustCompile(`^[0-9a-fA-F]+$`)
-	// What git check-ref-format forbids, and what git would take for an option.
-	badBranch = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[./]$|^(HEAD|@)$`)
+	// What git check-ref-format forbids, and what is more likely an option or the number of a pull request.
+	badBranch = regexp.MustCompile(`[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/#]|[./]$|^(HEAD|@)$`)
 
 	refFillers  = []string{"", "-", "–", "—", "+", "at", "on", "of", "in", "the", "branch", "commit", "sha", "tip"}
 	noRefValues = []string{"", "none", "n/a"}
@@ -31,10 +31,13 @@ var (
 // FormatRef writes the value of a Ref field.
 func FormatRef(branch string, commit git.Hash) string {
 	var parts []string
-	for _, part := range []string{branch, string(commit)} {
-		if part != "" {
-			parts = append(parts, markdown.Span(part))
-		}
+	if alone, _ := parseRef(markdown.Span(branch)); alone.Commit != "" {
+		parts = append(parts, "branch "+markdown.Span(branch)) // its name looks like a commit
+	} else if branch != "" {
+		parts = append(parts, markdown.Span(branch))
+	}
+	if commit != "" {
+		parts = append(parts, markdown.Span(string(commit)))
 	}
 	return strings.Join(parts, " at ")
 }
@@ -65,19 +68,19 @@ func (n refName) isCommit() bool {
 }
 
 func parseRef(value string) (Target, error) {
-	if slices.Contains(noRefValues, strings.ToLower(strings.Trim(plain(value), ".–—-"))) {
+	if slices.Contains(noRefValues, strings.ToLower(strings.Trim(unwrapped(said(value)), ".*_–—-"))) {
 		return Target{}, nil
 	}
 	var target Target
 	names := refNames(value)
+	if len(names) == 0 {
+		return Target{}, errors.New("it names neither a branch nor a commit")
+	}
 	for _, at := range []int{len(names) - 1, 0} {
-		if at >= 0 && names[at].isCommit() {
+		if names[at].isCommit() {
 			target.Commit = git.Hash(strings.ToLower(names[at].text))
 			names = slices.Delete(names, at, at+1)
 			break
-		}
-		if len(names) == 0 {
-			return Target{}, errors.New("it names neither a branch nor a commit")
 		}
 	}
 	switch {
@@ -96,14 +99,14 @@ func parseRef(value string) (Target, error) {
 
 func refNames(value string) (names []refName) {
 	after := ""
-	for _, m := range refWord.FindAllStringSubmatch(link.ReplaceAllString(unwrapped(said(value)), "$1"), -1) {
+	for _, m := range refWord.FindAllStringSubmatch(link.ReplaceAllString(unwrapped(spanOrUnsaid.ReplaceAllString(value, "$1")), "$1"), -1) {
 		bare := strings.ReplaceAll(strings.Trim(strings.TrimSuffix(m[3], "."), "'"), `\`, "")
 		if m[3] != "" && slices.Contains(refFillers, strings.ToLower(bare)) {
 			after = strings.ToLower(bare)
 			continue
 		}
 		text := strings.TrimSpace(m[1] + m[2] + bare)
-		if at := strings.LastIndexByte(text, '@'); at > 0 && (refName{text: strings.TrimSpace(text[at+1:])}).isCommit() {
+		if at := strings.LastIndexByte(text, '@'); at > 0 && (refName{strings.TrimSpace(text[at+1:]), after}).isCommit() {
 			names = append(names, refName{strings.TrimSpace(text[:at]), "branch"})
 			text, after = strings.TrimSpace(text[at+1:]), ""
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -32,8 +33,8 @@ func ValidName(name string) bool {
 // so that they can be told.
 func ParseRoute(value string) ([][]steps.Agent, error) {
 	var lines []string
-	for line := range strings.Lines(said(value)) {
-		marker := listMarker.FindString(line)
+	for _, line := range routeLines(said(value)) {
+		marker := listMarker(line)
 		if isDigitMarker(marker) {
 			lines = append(lines, "→")
 		}
@@ -50,6 +51,38 @@ func ParseRoute(value string) ([][]steps.Agent, error) {
 		}
 	}
 	return r.route, r.err
+}
+
+// directory remembers the names and routes that have been read, since a file repeats a few of them many times.
+type directory struct {
+	agents map[string]steps.Agent
+	routes map[string][][]steps.Agent
+}
+
+func (d *directory) agent(text string) steps.Agent {
+	agent, known := d.agents[text]
+	if !known {
+		agent, _ = ParseAgent(strings.TrimSpace(text))
+		d.agents[text] = agent
+	}
+	return agent
+}
+
+// route returns a copy, which the entry may change.
+func (d *directory) route(value string) ([][]steps.Agent, error) {
+	route, known := d.routes[value]
+	if !known {
+		var err error
+		if route, err = ParseRoute(value); err != nil {
+			return route, err
+		}
+		d.routes[value] = route
+	}
+	route = slices.Clone(route)
+	for i, stage := range route {
+		route[i] = slices.Clone(stage)
+	}
+	return route, nil
 }
 
 type routeReader struct {

@@ -23,7 +23,7 @@ func (d *layout) seam(tail block, last int) seam {
 	if tail.kind != bulletBlock {
 		return seam{marker: strings.Repeat(" ", d.listIndent(last+1)) + "- ", gapBefore: true, gapAfter: last+1 < len(d.kinds) && !d.blank(last+1)}
 	}
-	marker := listMarker.FindString(d.line(tail.first))
+	marker := listMarker(d.line(tail.first))
 	bullet := strings.TrimRight(marker, " \t")
 	if marker == bullet || indent.Width(marker)-indent.Width(bullet) > 4 || indent.Width(marker) > maxMarker {
 		marker = bullet + " "
@@ -49,7 +49,7 @@ func (d *layout) isSpread(first, last, column int) bool {
 		if d.blank(i) || d.kinds[i] == codeLine || indent.Of(d.line(i)) > column+1 {
 			continue
 		}
-		kind := strings.TrimSpace(strings.TrimLeft(listMarker.FindString(d.line(i)), " \t0123456789"))
+		kind := strings.TrimSpace(strings.TrimLeft(listMarker(d.line(i)), " \t0123456789"))
 		if d.blank(i-1) && d.kinds[i-1] != codeLine && (kind == "" || kind != list) {
 			return true
 		}

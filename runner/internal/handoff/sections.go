@@ -16,11 +16,13 @@ var (
 // entries groups the blocks under headings into entries.
 func (d *layout) entries() []*Entry {
 	var entries []*Entry
+	s := section{named: map[FieldName]bool{}}
 	for i := 0; i < len(d.blocks); i++ {
 		if d.blocks[i].kind != headingBlock {
 			continue
 		}
-		s := section{doc: d, heading: d.blocks[i], dated: isDated(d.blocks[i].title), named: map[FieldName]bool{}}
+		clear(s.named)
+		s = section{doc: d, heading: d.blocks[i], dated: isDated(d.blocks[i].title), fields: s.fields[:0], named: s.named}
 		body := d.blocks[i+1:]
 		body = body[:s.read(body)]
 		if s.isEntry() {
@@ -47,6 +49,9 @@ func (d *layout) warnOfStrays(entries []*Entry) {
 			heading = b.title
 		}
 		for line := range d.ownLines(b) {
+			if l, ok := usualLabel(d.line(line), listMarker(d.line(line))); ok && l.name != AgentTo {
+				continue
+			}
 			if !read[line] && namesRecipient.MatchString(d.line(line)) && (isDated(heading) || heading == "") {
 				d.warn(line, "this Agent To is not read as the start of an entry", "write - **Agent To**: NAME once, under a heading such as ### DATE - TITLE")
 				return
@@ -69,7 +74,8 @@ func (d *layout) ownLines(b block) iter.Seq[int] {
 // addresses reports whether a block names a sender or recipient.
 func (d *layout) addresses(b block) bool {
 	for line := range d.ownLines(b) {
-		if l, _ := readLabel(d.line(line)); l.name.isAddress() {
+		text, _ := d.labelLine(line)
+		if l, _ := readLabel(text); l.name.isAddress() {
 			return true
 		}
 	}
@@ -162,7 +168,7 @@ func (s *section) entry(body []block) *Entry {
 	e.start, e.body, e.end = d.starts[s.heading.first], d.starts[s.heading.last+1], last.end
 	e.extent = d.starts[withoutFooter(body, last.last)+1]
 	e.seam = d.seam(s.tail, last.last)
-	e.interpret()
+	e.interpret(&d.names)
 	return e
 }
 

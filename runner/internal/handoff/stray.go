@@ -45,7 +45,7 @@ func (d *layout) findStrays(e *Entry, last int, next []block) {
 			continue
 		}
 		line := d.line(i)
-		value := line[len(listMarker.FindString(line)):]
+		value := line[len(listMarker(line)):]
 		listed := len(value) < len(line)
 		if l, labelled := readLabel(line); d.kinds[i] != codeLine && indent.Of(line) < 2 && (labelled || strings.HasPrefix(line, "#") || !listed && endsInColon.MatchString(line)) {
 			working, counted, label = workLabel.MatchString(line), false, i

@@ -12,6 +12,7 @@ import (
 
 	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/config"
+	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
 )
@@ -56,7 +57,7 @@ func (t *Tracer) read(commit git.Hash, path string) (*handoff.File, error) {
 	return handoff.Parse(name, source)
 }
 
-// source returns the file's text in a commit, wherever that keeps it. One that is missing or too large counts as empty.
+// source returns the file's text in a commit, wherever that keeps it. One that is missing, too large or a dead link counts as empty.
 func (t *Tracer) source(ctx context.Context, commit git.Hash) ([]byte, error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
@@ -65,7 +66,8 @@ func (t *Tracer) source(ctx context.Context, commit git.Hash) ([]byte, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		source, err = t.checkout.Read(commit, t.pathAt(commit), handoff.MaxSize)
 	}
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, checkout.ErrTooLarge) {
+	rejected, isFault := errors.AsType[*fault.Error](err)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, checkout.ErrTooLarge) || isFault && rejected.Kind == fault.Invalid {
 		return nil, nil
 	}
 	return source, err

@@ -3,7 +3,6 @@ package lineage
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"agent-runner/runner/internal/handoff"
 )
@@ -35,7 +34,7 @@ func (m *missing) renamed(e *handoff.Entry) *handoff.Entry {
 		m.byBody, m.byTime = map[handoff.Digest]*handoff.Entry{}, map[int64]*handoff.Entry{}
 		for _, old := range slices.Backward(m.entries) {
 			m.byBody[old.TextDigest()] = old
-			if at, _ := old.Time(); !at.Equal(at.Truncate(24 * time.Hour)) { // a date alone tells too little
+			if at, ok := old.Moment(); ok {
 				m.byTime[at.UnixNano()] = old
 			}
 		}

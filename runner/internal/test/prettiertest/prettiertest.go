@@ -13,11 +13,11 @@ import (
 )
 
 // Formatted returns the texts as prettier writes them. It takes many at once, because prettier starts slowly.
-func Formatted(tb testing.TB, texts []string) []string {
+func Formatted(tb testing.TB, texts []string, flags ...string) []string {
 	tb.Helper()
 	testbed.Need(tb, "prettier")
 	dir := write(tb, texts)
-	cmd := exec.Command("prettier", "--no-config", "--log-level=warn", "--no-editorconfig", "--write", ".")
+	cmd := exec.Command("prettier", append([]string{"--no-config", "--log-level=warn", "--no-editorconfig", "--write", "."}, flags...)...)
 	cmd.Dir = dir
 	if out, err := cmd.CombinedOutput(); err != nil {
 		tb.Fatalf("prettier: %v\n%s", err, out)
