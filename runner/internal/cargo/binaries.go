@@ -81,16 +81,26 @@ func isCurrent(path string) bool {
 	if err != nil || !binary.Mode().IsRegular() {
 		return false
 	}
-	rule, _ := os.ReadFile(path + ".d")
-	_, sources, _ := strings.Cut(string(rule), ": ")
-	for source := range strings.FieldsSeq(strings.ReplaceAll(sources, `\ `, "\x00")) {
-		info, err := os.Stat(strings.ReplaceAll(source, "\x00", " "))
+	for _, source := range Sources(path + ".d") {
+		info, err := os.Stat(source)
 		// A time in the future comes from a wrong clock, and says nothing.
 		if err == nil && strings.HasSuffix(source, ".rs") && info.ModTime().After(binary.ModTime()) && info.ModTime().Before(time.Now()) {
 			return false
 		}
 	}
 	return true
+}
+
+// Sources reads the first rule of a dep-info file, which is in make's syntax.
+func Sources(depInfo string) []string {
+	text, _ := os.ReadFile(depInfo)
+	rule, _, _ := strings.Cut(string(text), "\n")
+	_, list, _ := strings.Cut(rule, ": ")
+	sources := strings.Fields(strings.ReplaceAll(list, `\ `, "\x00"))
+	for i, source := range sources {
+		sources[i] = strings.ReplaceAll(source, "\x00", " ")
+	}
+	return sources
 }
 
 // Match finds the binary that a person means: the one of that name, else the one whose name ends in it

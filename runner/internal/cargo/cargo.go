@@ -71,7 +71,10 @@ type Workspace struct {
 	Packages []Package `json:"packages"`
 	// DefaultMembers are the ids of the packages that a command selects when it names none. Cargo before 1.71 lists none.
 	DefaultMembers []string `json:"workspace_default_members"`
+	Root           string   `json:"workspace_root"`
 	TargetDir      string   `json:"target_directory"`
+	// BuildDir holds the intermediate output. Cargo before 1.91 names none, and uses TargetDir.
+	BuildDir string `json:"build_directory"`
 }
 
 // Package is a crate of the workspace.

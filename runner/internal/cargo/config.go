@@ -30,10 +30,11 @@ func (t Tool) ConfigFiles() []string {
 	for _, dir := range t.Ancestors() {
 		files = append(files, filepath.Join(dir, ".cargo", "config"), filepath.Join(dir, ".cargo", "config.toml"))
 	}
-	return append(files, filepath.Join(t.home(), "config"), filepath.Join(t.home(), "config.toml"))
+	return append(files, filepath.Join(t.Home(), "config"), filepath.Join(t.Home(), "config.toml"))
 }
 
-func (t Tool) home() string {
+// Home is where cargo keeps its downloads.
+func (t Tool) Home() string {
 	return t.absolute(cmp.Or(t.Getenv("CARGO_HOME"), filepath.Join(t.Getenv("HOME"), ".cargo")))
 }
 

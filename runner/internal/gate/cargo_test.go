@@ -112,7 +112,7 @@ func TestConfiguredStageIsCounted(t *testing.T) {
 	c.expect(c.run(), "passed passed; 3 tests, 0 ignored, 1 crates")
 }
 
-func TestPathDependencyOutsideIsNotReused(t *testing.T) {
+func TestSiblingCountsForReuse(t *testing.T) {
 	c := newWorkspace(t, files{
 		"Cargo.toml":        manifest("one") + "[dependencies]\nfar = { path = \"../far\" }\n",
 		"src/main.rs":       "fn main() {}\n",
@@ -120,7 +120,16 @@ func TestPathDependencyOutsideIsNotReused(t *testing.T) {
 		"../far/src/lib.rs": "\n",
 	})
 	c.expect(c.run(), "passed passed passed; 0 tests")
+	c.expect(c.run(), "passed passed passed; 0 tests") // outside any repository, it could change unseen
+
+	c.git("init", "-q", "../far")
+	c.git("-C", "../far", "add", ".")
+	c.git("-C", "../far", "commit", "-qm", "work")
 	c.expect(c.run(), "passed passed passed; 0 tests")
+	c.expect(c.run(), "reused reused reused; 0 tests")
+	c.write(files{"../far/src/lib.rs": "compile_error!(\"no\");\n"})
+	c.git("-C", "../far", "commit", "-qam", "break")
+	c.expect(c.run(), "passed failed not-run")
 }
 
 func TestReady(t *testing.T) {

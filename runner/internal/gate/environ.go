@@ -6,7 +6,8 @@ import "agent-runner/runner/internal/cargo"
 // own says that the tree is the runner's: all output then stays inside it.
 //
 // Call it once the tree is at its commit, whose files may configure the build. Give the result to Config.Env,
-// to the steps' shell and to a woken agent. It starts no process, and applying it twice changes nothing.
+// to the steps' shell and to a woken agent. Applying it twice changes nothing.
+// It starts a process only in a checkout whose output directory is shared.
 func Environ(env []string, root string, own bool) []string {
 	tool := cargo.Tool{Dir: root, Env: env}
 	if own {

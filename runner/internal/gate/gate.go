@@ -2,14 +2,17 @@
 package gate
 
 import (
+	"context"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
-	"agent-runner/runner/internal/cargo"
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/gate/cache"
+	"agent-runner/runner/internal/gate/rust"
+	"agent-runner/runner/internal/gate/toolchain"
 	"agent-runner/runner/internal/git"
 	"agent-runner/steps/shell"
 )
@@ -23,17 +26,15 @@ type Stage struct {
 	JUnit string
 }
 
-const testStage = "test"
-
 // Stages returns the stages that a gate would run.
 func Stages(configured []Stage, hasCargoToml bool) []Stage {
 	if len(configured) > 0 || !hasCargoToml {
 		return configured
 	}
 	return []Stage{
-		{Name: "fmt", Run: "cargo fmt --all --check", Reuse: true},
-		{Name: "clippy", Run: "cargo clippy --workspace --all-targets -- -D warnings", Reuse: true},
-		{Name: testStage, Run: "cargo test --workspace --no-fail-fast", Reuse: true},
+		{Name: "fmt", Run: rust.Format, Reuse: true},
+		{Name: "clippy", Run: rust.Lint, Reuse: true},
+		{Name: "test", Run: rust.Test, Reuse: true},
 	}
 }
 
@@ -45,8 +46,10 @@ type Config struct {
 	Env []string
 	// Stages replace cargo's three.
 	Stages []Stage
-	// StateDir is private to this checkout. It holds the record of the last green run.
+	// StateDir holds the records of green runs. A checkout and its own trees may share one.
 	StateDir string
+	// Own says that the tree is the runner's: nobody else writes in it, and a green run holds in its like.
+	Own bool
 	// Ignore lists files, relative to the root, that no stage depends on.
 	Ignore    []string
 	OSVersion string
@@ -57,10 +60,8 @@ type Config struct {
 // Gate reads the checkout anew on each call, so it may be made before a pull.
 type Gate struct {
 	config Config
-	tool   cargo.Tool
-
-	mu     sync.Mutex
-	probes map[digest]toolchain
+	tools  toolchain.Toolchain
+	cache  cache.Dir
 }
 
 // New starts no process and reads no file.
@@ -71,17 +72,41 @@ func New(config Config) *Gate {
 	if config.Env == nil {
 		config.Env = os.Environ()
 	}
-	return &Gate{config: config, tool: cargo.Tool{Dir: config.Git.Dir, Env: config.Env}, probes: map[digest]toolchain{}}
+	g := &Gate{config: config}
+	if config.StateDir != "" {
+		g.cache = cache.Dir(filepath.Join(config.StateDir, "cache"))
+	}
+	g.tools = rust.New(config.Git.Dir, config.Env, g.cache)
+	return g
 }
 
-func (g *Gate) root() string { return g.tool.Ancestors()[0] }
+// Ready checks that the stages' tools are there, and names the toolchain if the checkout has a Cargo.toml.
+// A missing tool is a problem of the host, not a red gate.
+func (g *Gate) Ready(ctx context.Context) (string, error) {
+	identity, err := g.identify(ctx)
+	return identity.Name, err
+}
+
+func (g *Gate) identify(ctx context.Context) (toolchain.Identity, error) {
+	if !g.tools.Used() {
+		return toolchain.Identity{}, nil
+	}
+	identity, err := g.tools.Identify(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return toolchain.Identity{}, context.Cause(ctx)
+	case err != nil && !g.configured():
+		return toolchain.Identity{}, g.block(fault.Of(err))
+	}
+	return identity, nil
+}
+
+// block redacts a fault that quotes a tool.
+func (g *Gate) block(cause *fault.Error) error {
+	return fault.Block("toolchain", g.oneLine(cause.Reason), cause.Hint)
+}
 
 func (g *Gate) configured() bool { return len(g.config.Stages) > 0 }
-
-func (g *Gate) hasCargoToml() bool {
-	_, err := os.Stat(filepath.Join(g.config.Git.Dir, "Cargo.toml"))
-	return err == nil
-}
 
 // Options are the settings of one run. Output and the functions may be nil.
 type Options struct {
@@ -89,6 +114,8 @@ type Options struct {
 	Commit git.Hash
 	// Fresh runs every stage, whatever could be reused.
 	Fresh bool
+	// OutputUsed says that a step runs what the stages built. Only the tree's latest run may then be reused.
+	OutputUsed bool
 	// Output receives all that the stages print, not redacted.
 	Output io.Writer
 	// Begin and End enclose each stage that is run or reused.
@@ -105,14 +132,14 @@ type Result struct {
 	Tests   *int `json:"tests,omitempty"`
 	Ignored *int `json:"ignored,omitempty"`
 	Crates  *int `json:"crates,omitempty"`
-	// Untracked are the files, neither tracked nor ignored, that the build read. The result then speaks of no commit.
-	// Unless ReadsKnown is set, it cannot be known what some stage read, and Untracked lists all such files.
+	// Untracked are files that git does not track. With ReadsKnown, the build read them, and the result speaks of no commit.
+	// Without, none is known to have been read, but a test or a script may have read any.
 	Untracked  []string `json:"untracked,omitempty"`
 	ReadsKnown bool     `json:"reads_known,omitempty"`
-	// Changed are the tracked files that were written while the gate ran, even if they got their content back.
-	// The result then speaks of no commit.
+	// Changed are the tracked files that changed while the gate ran. The result then speaks of no commit.
+	// If all got their content back, the stages ran again, and these are the ones that only the second pass saw written.
 	Changed []string `json:"changed,omitempty"`
-	// Rewrote are the tracked files that the gate's own tools brought up to date, such as Cargo.lock.
+	// Rewrote are the tracked files that tools keep up to date, such as Cargo.lock, and that changed.
 	Rewrote []string `json:"rewrote,omitempty"`
 	// Survivors are the processes of an interrupted stage that could not be ended.
 	Survivors []shell.Process `json:"survivors,omitempty"`

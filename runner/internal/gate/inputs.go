@@ -1,21 +1,18 @@
 package gate
 
 import (
-	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"agent-runner/runner/internal/cargo"
+	"agent-runner/runner/internal/gate/cache"
 )
-
-const lockFile = "Cargo.lock"
 
 // sessionVariables differ from one login, terminal or git command to the next, and say nothing about the code.
 // Every other variable counts, because a build script or a test may read any.
@@ -25,43 +22,68 @@ var sessionVariables = strings.Fields(`_ PWD OLDPWD SHLVL SSH_* TERM TERM_* COLO
 	GIT_REFLOG_ACTION GIT_AUTHOR_* GIT_COMMITTER_* GIT_EDITOR GIT_PAGER GIT_EXEC_PATH GIT_SSH* GIT_TRACE*
 	AGENT_RUNNER_* CARGO_TERM_*`)
 
-// settingFiles are looked for in the root and in every directory above it.
-var settingFiles = strings.Fields("rustfmt.toml .rustfmt.toml clippy.toml .clippy.toml rust-toolchain rust-toolchain.toml Cargo.toml")
-
-// inputs is all that a reusable stage depends on, at one moment.
+// inputs is all that the stages depend on, at one moment.
 type inputs struct {
+	// files has those of other repositories that the build borrows from too, under names that start with "../".
 	files tree
-	// rest covers everything but the workspace's lock file, which cargo itself may write.
-	rest digest
+	// key is empty if no result may be reused, as when files do not hold all of the code.
+	key cache.Key
+	// around covers all that is not in files.
+	around cache.Key
 }
 
-func (in inputs) key() digest {
-	sum := newSum()
-	sum.add(string(in.rest), in.files[lockFile].hash)
-	return sum.digest()
+func (r *run) readInputs(ctx context.Context) (inputs, error) {
+	in := inputs{files: tree{}}
+	if err := r.read(ctx, in.files, ""); err != nil {
+		return inputs{}, fmt.Errorf("cannot tell which files the gate runs on: %w", err)
+	}
+	for _, name := range r.unread() {
+		delete(in.files, name)
+	}
+	if !r.reusable() || !r.addBorrowed(ctx, in.files) {
+		return in, nil
+	}
+	in.around = r.surroundings()
+	sum := cache.NewSum(string(in.around))
+	for _, name := range slices.Sorted(maps.Keys(in.files)) {
+		sum.Add(name, in.files[name].mode, in.files[name].hash)
+	}
+	in.key = sum.Key()
+	return in, nil
 }
 
-func (g *Gate) readInputs(ctx context.Context, stages []Stage, tools toolchain) (inputs, error) {
-	files, err := g.readTree(ctx)
-	if err != nil {
-		return inputs{}, err
+// unread lists the files that no stage depends on.
+func (r *run) unread() []string {
+	var names []string
+	for _, name := range r.config.Ignore {
+		names = append(names, path.Clean(name))
 	}
-	host, err := os.Hostname()
-	sum := newSum()
-	sum.add(host, g.root(), g.config.OSVersion, tools.cargo, tools.rustfmt, tools.clippy, tools.rustc)
-	for _, stage := range stages {
-		sum.add(stage.Name, stage.Run, strconv.FormatBool(g.configured()))
+	for _, stage := range r.stages {
+		names = append(names, path.Clean(stage.JUnit))
 	}
-	sum.add(buildEnvironment(g.config.Env)...)
-	for _, file := range g.settings() {
-		sum.file(file)
+	return names
+}
+
+func (r *run) surroundings() cache.Key {
+	// Own trees differ only in their place, and in what earlier runs left in them.
+	place := strings.NewReplacer()
+	if r.config.Own {
+		place = strings.NewReplacer(r.root, "<tree>", r.config.Git.Dir, "<tree>")
 	}
-	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if name != lockFile {
-			sum.add(name, files[name].mode, files[name].hash)
-		}
+	host, _ := os.Hostname()
+	sum := cache.NewSum("green gate")
+	sum.Add(host, r.config.OSVersion, place.Replace(r.root))
+	sum.Add(r.identity.Versions...)
+	for _, stage := range r.stages {
+		sum.Add(stage.Name, stage.Run, stage.JUnit, strconv.FormatBool(r.configured()))
 	}
-	return inputs{files: files, rest: sum.digest()}, err
+	for _, pair := range buildEnvironment(r.config.Env) {
+		sum.Add(place.Replace(pair))
+	}
+	for _, file := range r.tools.Settings() {
+		sum.File(r.relative(file), file)
+	}
+	return sum.Key()
 }
 
 func buildEnvironment(env []string) []string {
@@ -75,105 +97,70 @@ func buildEnvironment(env []string) []string {
 	return slices.Sorted(maps.Values(pairs))
 }
 
-// settings lists the files, inside the checkout or not, that may configure cargo, rustfmt or clippy.
-func (g *Gate) settings() []string {
-	home := g.tool.Getenv("HOME")
-	dirs := append(g.tool.Ancestors(), home, filepath.Join(home, "Library", "Application Support", "rustfmt"),
-		filepath.Join(cmp.Or(g.tool.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "rustfmt"))
-	if dir := g.tool.Getenv("CLIPPY_CONF_DIR"); dir != "" {
-		dirs = append(dirs, resolve(g.root(), dir))
-	}
-	files := g.tool.ConfigFiles()
-	for _, dir := range dirs {
-		for _, name := range settingFiles {
-			files = append(files, filepath.Join(dir, name))
-		}
-	}
-	return files
+func (r *run) relative(path string) string {
+	name, _ := filepath.Rel(r.root, path)
+	return name
 }
 
-func resolve(dir, name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(dir, name)
-}
-
-// borrowing finds the settings by which cargo's config pulls in more code or more config.
-var borrowing = regexp.MustCompile(`(?m)^\s*(paths|include)\s*=|^\s*\[\[include\]\]`)
-
-// selfContained reports whether files hold all of the code. A path dependency, a patch
-// or a link that leads anywhere else could change unseen.
-func (g *Gate) selfContained(files tree, workspace *cargo.Workspace) bool {
-	root := g.root()
-	var used []string
-	for name, file := range files {
-		full := filepath.Join(root, name)
-		if file.mode == modeLink {
-			used = append(used, full)
-		}
-		if path.Base(name) == "Cargo.toml" {
-			text, _ := os.ReadFile(full)
-			used = append(used, namedPaths(filepath.Dir(full), text)...)
-		}
-	}
-	for _, config := range g.tool.ConfigFiles() {
-		text, _ := os.ReadFile(config)
-		if borrowing.Match(text) {
-			return false
-		}
-		used = append(used, namedPaths(filepath.Dir(filepath.Dir(config)), text)...)
-	}
-	used = append(used, workspacePaths(workspace)...)
-	covered := files.paths(root)
-	return !slices.ContainsFunc(used, func(name string) bool {
-		resolved, err := filepath.EvalSymlinks(name)
-		return err == nil && !covered[resolved]
-	})
-}
-
-func namedPaths(dir string, text []byte) []string {
-	names := cargo.NamedPaths(text)
-	for i, name := range names {
-		names[i] = resolve(dir, name)
-	}
-	return names
-}
-
-func workspacePaths(workspace *cargo.Workspace) []string {
-	if workspace == nil {
-		return nil
-	}
-	var names []string
-	for _, p := range workspace.Packages {
-		names = append(names, p.Manifest)
-		for _, d := range p.Dependencies {
-			if d.Path != "" {
-				names = append(names, d.Path)
+// addBorrowed adds the repositories into which path dependencies, patches and links lead.
+// It fails if one leads anywhere else, where the code could change unseen.
+func (r *run) addBorrowed(ctx context.Context, files tree) bool {
+	for added := map[string]bool{}; ; {
+		var manifests, links []string
+		for name, file := range files {
+			if file.mode == modeLink {
+				links = append(links, filepath.Join(r.root, name))
+			} else if r.tools.Manifest(name) {
+				manifests = append(manifests, filepath.Join(r.root, name))
 			}
 		}
+		borrowed, ok := r.tools.Borrowed(manifests)
+		missing := r.notIn(files, append(borrowed, links...))
+		if !ok || len(missing) == 0 {
+			return ok
+		}
+		repo := repositoryOf(filepath.Join(r.root, missing[0]))
+		if added[repo] || strings.HasPrefix(r.root+"/", strings.TrimSuffix(repo, "/")+"/") || r.read(ctx, files, r.relative(repo)+"/") != nil {
+			return false
+		}
+		added[repo] = true
 	}
-	return names
 }
 
-// paths returns the full path of every file, and of every directory that holds one.
-func (t tree) paths(root string) map[string]bool {
-	paths := map[string]bool{root: true}
+// repositoryOf returns the top of the working tree that holds a path, or else "/".
+func repositoryOf(path string) string {
+	for path != "/" && !exists(filepath.Join(path, ".git")) {
+		path = filepath.Dir(path)
+	}
+	return path
+}
+
+// notIn returns, from the root, those paths that exist and lead neither to one of files nor to a directory with one.
+func (r *run) notIn(files tree, paths []string) []string {
+	var missing []string
+	var dirs map[string]bool
+	for _, full := range paths {
+		resolved, err := filepath.EvalSymlinks(full)
+		name := r.relative(resolved)
+		if _, known := files[name]; err != nil || known {
+			continue
+		}
+		if dirs == nil {
+			dirs = files.dirs()
+		}
+		if !dirs[name] {
+			missing = append(missing, name)
+		}
+	}
+	return missing
+}
+
+func (t tree) dirs() map[string]bool {
+	dirs := map[string]bool{".": true}
 	for name := range t {
-		for full := filepath.Join(root, name); !paths[full]; full = filepath.Dir(full) {
-			paths[full] = true
+		for dir := path.Dir(name); !dirs[dir] && path.Base(dir) != ".."; dir = path.Dir(dir) {
+			dirs[dir] = true
 		}
 	}
-	return paths
-}
-
-// stamp changes when a file is written, even if it gets its old content back, as with git stash and git stash pop.
-func (t tree) stamp(root string) digest {
-	sum := newSum()
-	for _, name := range slices.Sorted(maps.Keys(t)) {
-		if info, err := os.Lstat(filepath.Join(root, name)); err == nil && name != lockFile {
-			sum.add(name, strconv.FormatInt(info.ModTime().UnixNano(), 10))
-		}
-	}
-	return sum.digest()
+	return dirs
 }

@@ -2,153 +2,121 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
-	"github.com/google/renameio/v2"
-
-	"agent-runner/runner/internal/cargo"
-	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/gate/cache"
+	"agent-runner/runner/internal/gate/output"
+	"agent-runner/runner/internal/gate/toolchain"
 )
 
-const (
-	recordName    = "gate.json"
-	recordVersion = 1
-	maxAge        = 24 * time.Hour
-)
-
-// record is the last green run, by the stages' positions.
+// record is a green run, kept under the key of its inputs.
 type record struct {
-	Version int                `json:"version"`
-	Stages  map[int]greenStage `json:"stages"`
+	// Stages holds the reusable stages, by position.
+	Stages map[int]greenStage `json:"stages"`
+	// Loose are the files that were not tracked, and that the build was not seen to read.
+	// The key does not say what git tracks, so that it holds after a commit.
+	Loose []string `json:"loose,omitempty"`
 }
 
 type greenStage struct {
-	Key    digest `json:"key"`
-	Origin Origin `json:"origin"`
-	Tests  tally  `json:"tests"`
-	Crates *int   `json:"crates,omitempty"`
+	Origin Origin       `json:"origin"`
+	Tests  output.Tally `json:"tests"`
+	Crates *int         `json:"crates,omitempty"`
 }
 
-// witness is a reusable stage that ran, with what it ran on.
-type witness struct {
-	before inputs
-	stamp  digest
-	began  time.Time
-	tests  tally
+func (r *run) reusable() bool {
+	return r.cache != "" && slices.ContainsFunc(r.stages, func(s Stage) bool { return s.Reuse })
 }
 
-// reuse decides, for one run, what need not run and what may be recorded.
-// Whatever goes wrong here only means that a stage runs.
-type reuse struct {
-	*Gate
-	stages []Stage
-	tools  toolchain
-
-	earlier record
-	kept    map[int]greenStage
-	watched map[int]*witness
-	// now is what the inputs are. It is nil when a stage has run since they were read.
-	now       *inputs
-	forgotten bool
+// latest is the key under which a tree notes the inputs of its last run, which made the build output that it now holds.
+func (r *run) latest() cache.Key {
+	sum := cache.NewSum("latest run")
+	sum.Add(r.root)
+	return sum.Key()
 }
 
-func (g *Gate) openReuse(stages []Stage, tools toolchain, fresh bool) *reuse {
-	r := &reuse{Gate: g, stages: stages, tools: tools, kept: map[int]greenStage{}, watched: map[int]*witness{}}
-	text, err := os.ReadFile(r.path())
-	if fresh || err != nil || json.Unmarshal(text, &r.earlier) != nil || r.earlier.Version != recordVersion {
-		r.earlier = record{}
+// recall returns the earlier results that hold.
+func (r *run) recall() record {
+	none := record{Stages: map[int]greenStage{}}
+	if r.Fresh || r.before.key == "" {
+		return none
 	}
-	return r
-}
-
-func (r *reuse) path() string { return filepath.Join(r.config.StateDir, recordName) }
-
-func (r *reuse) current(ctx context.Context) (inputs, bool) {
-	if r.now == nil {
-		read, err := r.readInputs(ctx, r.stages, r.tools)
-		if err != nil {
-			return inputs{}, false
+	earlier, _ := cache.Load[record](r.cache, r.before.key)
+	maps.DeleteFunc(earlier.Stages, func(index int, stage greenStage) bool {
+		age := time.Since(stage.Origin.At)
+		return index < 0 || index >= len(r.stages) || !r.stages[index].Reuse || age < 0 || age >= cache.MaxAge
+	})
+	newlyLoose := slices.ContainsFunc(r.before.files.loose(), func(name string) bool {
+		_, was := slices.BinarySearch(earlier.Loose, name)
+		return !was
+	})
+	if len(earlier.Stages) == 0 || newlyLoose {
+		return none
+	}
+	// Whatever runs later may use what a stage built, and must not find another commit's output there.
+	if latest, _ := cache.Load[cache.Key](r.cache, r.latest()); latest != r.before.key {
+		needed := r.OutputUsed
+		for index := range slices.Backward(r.stages) {
+			_, holds := earlier.Stages[index]
+			needed = needed || !holds
+			if needed {
+				delete(earlier.Stages, index)
+			}
 		}
-		r.now = &read
 	}
-	return *r.now, true
+	return earlier
 }
 
-// find returns a green result that holds for a stage. If there is none, it notes what the stage will run on.
-func (r *reuse) find(ctx context.Context, index int) (greenStage, bool) {
-	if !r.stages[index].Reuse || r.config.StateDir == "" || ctx.Err() != nil {
-		return greenStage{}, false
+// reuse returns a stage's earlier result, unless a stage before it has changed the inputs.
+func (r *run) reuse(ctx context.Context, index int) (greenStage, bool) {
+	earlier, holds := r.green.Stages[index]
+	if !holds || r.build == nil {
+		return earlier, holds
 	}
-	now, ok := r.current(ctx)
-	if !ok {
-		return greenStage{}, false
-	}
-	earlier := r.earlier.Stages[index]
-	if age := time.Since(earlier.Origin.At); earlier.Key == now.key() && 0 <= age && age < maxAge {
-		r.kept[index] = earlier
-		return earlier, true
-	}
-	r.watched[index] = &witness{before: now, stamp: now.files.stamp(r.root()), began: time.Now()}
-	return greenStage{}, false
+	now, err := r.readInputs(ctx)
+	return earlier, err == nil && now.key == r.before.key
 }
 
-// forget removes the record before a stage runs, so that no ending but a green one can leave it standing.
-func (r *reuse) forget() error {
-	if r.forgotten || r.config.StateDir == "" {
-		return nil
-	}
-	r.forgotten = true
-	if err := os.Remove(r.path()); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("cannot drop the last green gate: %w", err)
+// forget comes before a stage runs, so that no ending but a green one can leave a record of these inputs standing.
+func (r *run) forget() error {
+	for _, key := range []cache.Key{r.before.key, r.latest()} {
+		if err := r.cache.Drop(key); err != nil {
+			return fmt.Errorf("cannot drop the last green gate: %w", err)
+		}
 	}
 	return nil
 }
 
-func (r *reuse) ran(index int, tests tally) {
-	r.now = nil
-	if w := r.watched[index]; w != nil {
-		w.tests = tests
-	}
-}
-
-// save records a green run. Stages that were reused keep their origin, and so their age.
-func (r *reuse) save(ctx context.Context, commit git.Hash, workspace *cargo.Workspace, crates *int) {
-	if !r.forgotten {
+// remember records a green run, if its key stands for all that it ran on from start to end.
+// Stages that were reused keep their origin, and so their age.
+func (r *run) remember(after inputs, changes changes, read toolchain.Inputs) {
+	if !r.result.Green() || r.before.key == "" || after.around != r.before.around || read.Incomplete {
 		return
 	}
-	if key, ok := r.steadyKey(ctx, workspace); ok {
-		for index, w := range r.watched {
-			r.kept[index] = greenStage{Key: key, Origin: Origin{Commit: commit, At: w.began.UTC()}, Tests: w.tests, Crates: crates}
-		}
+	if len(r.result.Changed) > 0 || changes.others || r.result.ReadsKnown && len(r.result.Untracked) > 0 {
+		return
 	}
-	text, err := json.Marshal(record{Version: recordVersion, Stages: r.kept})
-	if err == nil && len(r.kept) > 0 && os.MkdirAll(r.config.StateDir, 0o700) == nil {
-		_ = renameio.WriteFile(r.path(), text, 0o600, renameio.WithTempDir(r.config.StateDir))
+	settings := r.tools.Settings()
+	code := slices.DeleteFunc(slices.Concat(read.Read, read.Packages), func(path string) bool { return slices.Contains(settings, path) })
+	if len(r.notIn(after.files, code)) > 0 || slices.ContainsFunc(changes.locks, r.lockedLate) {
+		return
 	}
+	r.green.Loose = r.before.files.loose()
+	// The keys differ if a lock file was brought up to date, which may be either kept or put back.
+	for _, key := range slices.Compact([]cache.Key{r.before.key, after.key}) {
+		cache.Store(r.cache, key, r.green)
+	}
+	cache.Store(r.cache, r.latest(), after.key)
 }
 
-// steadyKey returns the inputs' key, if it is what the stages ran on from start to end.
-func (r *reuse) steadyKey(ctx context.Context, workspace *cargo.Workspace) (digest, bool) {
-	if len(r.watched) == 0 || workspace == nil && !r.configured() {
-		return "", false
-	}
-	after, ok := r.current(ctx)
-	if !ok {
-		return "", false
-	}
-	stamp := after.files.stamp(r.root())
-	for index, w := range r.watched {
-		// Clippy brings the lock file up to date before it checks anything, and fmt does not depend on it.
-		mayLock := !r.configured() && r.stages[index].Name != testStage
-		if w.stamp != stamp || w.before.rest != after.rest || !mayLock && w.before.key() != after.key() {
-			return "", false
-		}
-	}
-	return after.key(), r.selfContained(after.files, workspace)
+// lockedLate reports whether a stage may have run on a lock file that is not the final one.
+// Of the built-in stages, the first does not read it, and the second brings it up to date before it checks anything.
+func (r *run) lockedLate(name string) bool {
+	info, err := os.Stat(filepath.Join(r.root, name))
+	return r.configured() || err != nil || info.ModTime().After(r.lastBegan)
 }

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -18,9 +20,18 @@ func sets(pairs ...string) func(*checkout) {
 	return func(c *checkout) { c.Env = append(c.Env, pairs...) }
 }
 
+// records returns the files that hold green runs.
+func (c *checkout) records() []string {
+	paths, _ := filepath.Glob(filepath.Join(c.StateDir, "cache", "*"))
+	return slices.DeleteFunc(paths, func(path string) bool {
+		text, _ := os.ReadFile(path)
+		return !strings.Contains(string(text), `"stages"`)
+	})
+}
+
 func ages(by time.Duration) func(*checkout) {
 	return func(c *checkout) {
-		path := filepath.Join(c.StateDir, recordName)
+		path := c.records()[0]
 		text, _ := os.ReadFile(path)
 		var saved record
 		c.must(json.Unmarshal(text, &saved))
@@ -53,32 +64,40 @@ func TestReuseSurvives(t *testing.T) {
 		"another target dir": func(c *checkout) { c.write(files{"out/CACHEDIR.TAG": "", "out/debug/x": ""}) },
 		"a commit":           (*checkout).commit,
 		"a new session":      sets("SSH_AUTH_SOCK=/x", "PWD=/y", "SHLVL=4", "TERM=vt100", "GIT_REFLOG_ACTION=pull"),
-		"23 hours":           ages(23 * time.Hour),
+		"another branch and back": func(c *checkout) {
+			c.git("switch", "-qc", "other")
+			writes("code")(c)
+			c.git("commit", "-qam", "other")
+			c.expect(c.run(), "passed;")
+			c.git("switch", "-q", "-")
+		},
+		"23 hours": ages(23 * time.Hour),
 	})
 }
 
 func TestReuseEnds(t *testing.T) {
 	changing(t, "passed;", map[string]func(*checkout){
-		"a dirty file":          writes("code"),
-		"a staged file":         func(c *checkout) { writes("code")(c); c.git("add", "code") },
-		"a hidden change":       func(c *checkout) { c.git("update-index", "--assume-unchanged", "code"); writes("code")(c) },
-		"a deleted file":        func(c *checkout) { c.must(os.Remove(c.path("code"))) },
-		"a mode":                func(c *checkout) { c.must(os.Chmod(c.path("code"), 0o755)) },
-		"an untracked file":     writes("loose"),
-		"an ignored lock file":  writes("Cargo.lock"),
-		"ignored source":        writes("tests/local.rs"),
-		"cargo's home":          writes("../../home/.cargo/config.toml"),
-		"a parent's config":     writes("../.cargo/config.toml"),
-		"rustfmt's config":      writes("../../home/.config/rustfmt/rustfmt.toml"),
-		"clippy's config":       writes("../clippy.toml"),
-		"RUSTFLAGS":             sets("RUSTFLAGS=-O"),
-		"a project's variable":  sets("FEATURE_COLIBRI=YES"),
-		"the OS":                func(c *checkout) { c.OSVersion = "15.1" },
-		"the command":           func(c *checkout) { c.Stages = []Stage{{Name: "check", Run: "true", Reuse: true}} },
-		"reuse turned off":      func(c *checkout) { c.Stages = []Stage{{Name: "check", Run: reusable.Run}} },
-		"25 hours":              ages(25 * time.Hour),
-		"a clock that was fast": ages(-time.Hour),
-		"a damaged record":      writes("../../state/" + recordName),
+		"a dirty file":           writes("code"),
+		"a staged file":          func(c *checkout) { writes("code")(c); c.git("add", "code") },
+		"a hidden change":        func(c *checkout) { c.git("update-index", "--assume-unchanged", "code"); writes("code")(c) },
+		"a deleted file":         func(c *checkout) { c.must(os.Remove(c.path("code"))) },
+		"a mode":                 func(c *checkout) { c.must(os.Chmod(c.path("code"), 0o755)) },
+		"an untracked file":      writes("loose"),
+		"an ignored lock file":   writes("Cargo.lock"),
+		"ignored source":         writes("tests/local.rs"),
+		"cargo's home":           writes("../../home/.cargo/config.toml"),
+		"a parent's config":      writes("../.cargo/config.toml"),
+		"rustfmt's config":       writes("../../home/.config/rustfmt/rustfmt.toml"),
+		"clippy's config":        writes("../clippy.toml"),
+		"RUSTFLAGS":              sets("RUSTFLAGS=-O"),
+		"a project's variable":   sets("FEATURE_COLIBRI=YES"),
+		"the OS":                 func(c *checkout) { c.OSVersion = "15.1" },
+		"the command":            func(c *checkout) { c.Stages = []Stage{{Name: "check", Run: "true", Reuse: true}} },
+		"reuse turned off":       func(c *checkout) { c.Stages = []Stage{{Name: "check", Run: reusable.Run}} },
+		"25 hours":               ages(25 * time.Hour),
+		"a clock that was fast":  ages(-time.Hour),
+		"a damaged record":       func(c *checkout) { c.must(os.WriteFile(c.records()[0], []byte("{"), 0o600)) },
+		"a file that git forgot": func(c *checkout) { c.git("rm", "-q", "--cached", "code") },
 		"a red run": func(c *checkout) {
 			writes("../../home/red")(c)
 			c.expect(c.runWith(Options{Fresh: true}), "failed;")
@@ -105,9 +124,9 @@ func TestNotRecorded(t *testing.T) {
 		return func(c *checkout) { c.Stages = []Stage{{Name: "check", Run: run, Reuse: true}} }
 	}
 	for name, prepare := range map[string]func(*checkout){
-		"a change during the run":  script("echo 2 >code"),
-		"a change that was undone": script("echo 2 >code; printf 1 >code; touch -t 202001010000 code"),
-		"a link out of the tree":   func(c *checkout) { c.must(os.Symlink(c.home, c.path("link"))) },
+		"a change during the run": script("echo 2 >code"),
+		"a new file":              script("echo 2 >new"),
+		"a link out of the tree":  func(c *checkout) { c.must(os.Symlink(c.home, c.path("link"))) },
 		"a patch out of the tree": func(c *checkout) {
 			c.write(files{"../../home/.cargo/config.toml": "[patch.crates-io]\nfar.path = 'far'\n", "../../home/far/Cargo.toml": ""})
 		},
@@ -116,7 +135,7 @@ func TestNotRecorded(t *testing.T) {
 			c := newCheckout(t, files{"code": "1"}, reusable)
 			prepare(c)
 			c.expect(c.run(), "passed;")
-			if exists(filepath.Join(c.StateDir, recordName)) {
+			if len(c.records()) > 0 {
 				t.Error("the run was recorded")
 			}
 		})
@@ -132,4 +151,43 @@ func TestOnlyMarkedStagesAreReused(t *testing.T) {
 		t.Error("reuse renewed the origin")
 	}
 	c.expect(c.runWith(Options{Fresh: true}), "passed passed passed;")
+}
+
+func TestReuseLeavesNoOtherCommitsOutputForWhatFollows(t *testing.T) {
+	build := Stage{Name: "build", Run: "cp code built.log", Reuse: true}
+	c := newCheckout(t, nil)
+	visit := func(code, want string, options Options) {
+		t.Helper()
+		c.write(files{"code": code})
+		c.expect(c.runWith(options), want)
+	}
+	c.Stages = []Stage{build, {Name: "test", Run: "cmp code built.log"}}
+	visit("1", "passed passed;", Options{})
+	visit("1", "reused passed;", Options{})
+	visit("2", "passed passed;", Options{})
+	visit("1", "passed passed;", Options{})
+
+	c.Stages = []Stage{build}
+	visit("1", "passed;", Options{})
+	visit("2", "passed;", Options{})
+	visit("1", "reused;", Options{})
+	visit("1", "passed;", Options{OutputUsed: true})
+	visit("1", "reused;", Options{OutputUsed: true})
+}
+
+func TestOwnTreesShareGreenRuns(t *testing.T) {
+	c := newCheckout(t, files{"code": "1"}, reusable)
+	c.Env = append(c.Env, "CARGO_TARGET_DIR=/shared")
+	in := func(slot string) Result {
+		config := c.Config
+		config.Git.Dir, config.Own = c.path("../../"+slot+"/repo"), true
+		config.Env = Environ(c.Env, config.Git.Dir, true)
+		c.git("worktree", "add", "-q", "--detach", config.Git.Dir)
+		result, err := New(config).Run(t.Context(), Options{})
+		c.must(err)
+		return result
+	}
+	c.expect(c.run(), "passed;")
+	c.expect(in("1"), "passed;")
+	c.expect(in("2"), "reused;")
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"agent-runner/runner/internal/gate/output"
 	"agent-runner/steps/shell"
 )
 
@@ -33,10 +34,10 @@ func TestStopsAtFirstRedStage(t *testing.T) {
 
 func TestDetailsAreRedactedThenCut(t *testing.T) {
 	secret := strings.Repeat("hidden", 20)
-	c := newCheckout(t, files{"out": strings.Repeat(strings.Repeat("x", maxLine-50)+secret+strings.Repeat("y", 20_000)+"\n", 100) + "the end"},
+	c := newCheckout(t, files{"out": strings.Repeat(strings.Repeat("x", output.MaxLine-50)+secret+strings.Repeat("y", 20_000)+"\n", 100) + "the end"},
 		Stage{Name: "loud", Run: "cat out; false"})
 	c.Redact = func(text string) string { return strings.ReplaceAll(text, secret, "[redacted]") }
-	if text := c.expect(c.run(), "failed"); strings.Contains(text, "hidden") || len(text) > maxDetails || !strings.HasSuffix(text, "the end") {
+	if text := c.expect(c.run(), "failed"); strings.Contains(text, "hidden") || len(text) > output.MaxDetails || !strings.HasSuffix(text, "the end") {
 		t.Errorf("%d bytes", len(text))
 	}
 }

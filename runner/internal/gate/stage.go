@@ -5,50 +5,137 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
+	"regexp"
 	"strings"
 
-	"agent-runner/runner/internal/cargo"
+	"agent-runner/runner/internal/gate/cache"
+	"agent-runner/runner/internal/gate/output"
 	"agent-runner/runner/internal/redact"
 	"agent-runner/steps"
 	"agent-runner/steps/shell"
 )
 
-// execute runs one stage and reads its output twice: as it is for the counts, which a secret such as
-// "passed" would spoil, and redacted for whatever may be quoted.
-func (r *run) execute(ctx context.Context, stage Stage) (StageResult, tally, error) {
-	tests, found := newCounter(r.workspace, !r.configured() && stage.Name == testStage), newFindings(r.root())
-	counted, quoted := &lineWriter{line: tests.line}, &lineWriter{line: found.line}
-	redacted := redact.New(r.config.Env).Writer(quoted)
-	outputs := []io.Writer{counted, redacted}
-	if r.Output != nil {
-		outputs = append(outputs, r.Output)
+// execute runs one stage and judges it.
+func (r *run) execute(ctx context.Context, stage Stage) (StageResult, output.Tally, error) {
+	general := output.NewGeneral(r.configured())
+	readers := []output.Reader{r.build.Reader(stage.Run), general}
+	if r.configured() {
+		readers = append(readers, output.NewGoTest())
 	}
-	ended, err := r.start(ctx, stage, io.MultiWriter(outputs...))
-	_ = redacted.Close() // a lineWriter cannot fail
-	counted.flush()
-	quoted.flush()
-	tests.finish()
+	staleReport := cache.StampOf(r.junitPath(stage))
+	ended, err := r.startRead(ctx, stage, readers)
 	r.result.Survivors = ended.Exit.Survivors
+	unknown, tail := output.Tally{Partial: true}, r.excerpt(general.Tail(), keepEnd)
 	switch {
 	case ctx.Err() != nil && (ended.Exit.Stopped || err != nil):
-		reason := r.oneLine(context.Cause(ctx).Error())
-		return StageResult{State: Interrupted, Reason: reason, Details: r.excerpt(found.tail.lines(), keepEnd)}, tally{Partial: true}, nil
+		return StageResult{State: Interrupted, Reason: r.oneLine(context.Cause(ctx).Error()), Details: tail}, unknown, nil
 	case err != nil:
-		return StageResult{State: NotRun}, tally{Partial: true}, fmt.Errorf("gate stage %s: %w", stage.Name, err)
-	case ended.Passed && len(tests.unfinished) == 0:
-		return StageResult{State: Passed}, tests.total, nil
+		return StageResult{State: NotRun}, unknown, fmt.Errorf("gate stage %s: %w", stage.Name, err)
 	}
-	return r.explain(ctx, ended.Reason, tests, found), tests.total, nil
+	report := r.gather(stage, ended.Passed, readers, staleReport)
+	if report.Host == nil && ended.Exit.Code == commandNotFound {
+		report.Host = general.MissingProgram()
+	}
+	switch {
+	case ended.Passed && !report.Red:
+		return StageResult{State: Passed}, report.Tests, nil
+	case len(report.Reasons) > 0: // a fault of the code stands, whatever else went wrong
+		return StageResult{State: Failed, Reason: r.oneLine(strings.Join(report.Reasons, "; ")), Details: r.excerpt(report.Details, keepStart)}, report.Tests, nil
+	case report.Host != nil:
+		report.Host.Reason = "gate stage " + stage.Name + ": " + report.Host.Reason
+		return StageResult{State: NotRun, Details: tail}, unknown, r.block(report.Host)
+	}
+	return StageResult{State: Failed, Reason: r.oneLine(ended.Reason), Details: tail}, report.Tests, nil
 }
 
-func (r *run) start(ctx context.Context, stage Stage, output io.Writer) (shell.Result, error) {
+const commandNotFound = 127
+
+func (r *run) junitPath(stage Stage) string {
+	if stage.JUnit == "" || filepath.IsAbs(stage.JUnit) {
+		return stage.JUnit
+	}
+	return filepath.Join(r.root, stage.JUnit)
+}
+
+// gather adds up what the readers and the stage's JUnit file say.
+func (r *run) gather(stage Stage, passed bool, readers []output.Reader, staleReport cache.Stamp) output.Report {
+	var printed output.Report
+	for _, reader := range readers {
+		printed.Add(reader.Report(passed))
+	}
+	if stage.JUnit != "" {
+		printed = merge(printed, r.readJUnit(stage, staleReport), passed)
+	}
+	// The commands after the one that failed did not run.
+	if !passed && severalCommands.MatchString(strings.TrimSpace(stage.Run)) {
+		printed.Tests.Partial = true
+	}
+	return printed
+}
+
+var severalCommands = regexp.MustCompile(`&&|;|[^\\]\n`)
+
+func (r *run) readJUnit(stage Stage, stale cache.Stamp) output.Report {
+	path := r.junitPath(stage)
+	file, err := os.Open(path)
+	if err != nil {
+		return output.Report{}
+	}
+	defer file.Close()
+	if cache.StampOf(path) == stale {
+		return output.Report{}
+	}
+	return output.JUnit(file, r.config.Redact)
+}
+
+// merge lets a JUnit file speak for a stage, but for what the output shows it to lack, such as doctests.
+func merge(printed, file output.Report, passed bool) output.Report {
+	switch seen := printed.Tests; {
+	case !file.Tests.Whole():
+		file.Tests.Partial = true
+	case seen.Whole() && seen.Passed >= file.Tests.Passed && seen.Failed >= file.Tests.Failed:
+		file.Tests = seen
+	case seen.Passed > file.Tests.Passed, seen.Runs > 0 && seen.Partial && !passed:
+		file.Tests.Partial = true
+	}
+	if !file.Red {
+		file.Red, file.Reasons, file.Details = printed.Red, printed.Reasons, printed.Details
+	}
+	file.Host = printed.Host
+	return file
+}
+
+// startRead runs a stage, and hands its output to the readers.
+func (r *run) startRead(ctx context.Context, stage Stage, readers []output.Reader) (shell.Result, error) {
+	each := func(read func(output.Reader, string)) *output.Lines {
+		return &output.Lines{Line: func(line string) {
+			for _, reader := range readers {
+				read(reader, line)
+			}
+		}}
+	}
+	counted, quoted := each(output.Reader.Count), each(output.Reader.Quote)
+	redacted := redact.New(r.config.Env).Writer(quoted)
+	writers := []io.Writer{counted, redacted}
+	if r.Output != nil {
+		writers = append(writers, r.Output)
+	}
+	ended, err := r.start(ctx, stage, io.MultiWriter(writers...))
+	_ = redacted.Close() // Lines cannot fail
+	counted.Flush()
+	quoted.Flush()
+	return ended, err
+}
+
+func (r *run) start(ctx context.Context, stage Stage, to io.Writer) (shell.Result, error) {
 	if ctx.Err() != nil {
 		return shell.Result{}, ctx.Err()
 	}
 	if r.configured() {
-		return r.startScript(ctx, stage.Run, output)
+		return r.startScript(ctx, stage.Run, to)
 	}
-	spec := shell.Spec{Argv: strings.Fields(stage.Run), Dir: r.config.Git.Dir, Env: cargo.Plain(r.config.Env), Output: output, Started: r.Started}
+	spec := shell.Spec{Argv: strings.Fields(stage.Run), Dir: r.config.Git.Dir, Env: r.build.Env(), Output: to, Started: r.Started}
 	exit, err := shell.Exec(ctx, spec)
 	ended := shell.Result{Passed: exit.Code == 0 && !exit.Stopped, Reason: fmt.Sprintf("exited %d", exit.Code), Exit: exit}
 	if exit.Signal != "" {
@@ -59,17 +146,17 @@ func (r *run) start(ctx context.Context, stage Stage, output io.Writer) (shell.R
 
 // startScript judges a configured stage as a step is judged. Each stage gets a shell of
 // its own, because one that is reused could not leave its variables to the next.
-func (r *run) startScript(ctx context.Context, script string, output io.Writer) (shell.Result, error) {
+func (r *run) startScript(ctx context.Context, script string, to io.Writer) (shell.Result, error) {
 	scratch, err := r.makeScratch()
 	if err != nil {
 		return shell.Result{}, err
 	}
 	defer os.RemoveAll(scratch)
-	session, err := shell.Open(shell.Config{Root: r.config.Git.Dir, StateDir: scratch, Env: cargo.Plain(r.config.Env)})
+	session, err := shell.Open(shell.Config{Root: r.config.Git.Dir, StateDir: scratch, Env: r.build.Env()})
 	if err != nil {
 		return shell.Result{}, err
 	}
-	return session.Run(ctx, steps.Command{Script: script}, output, shell.Hooks{Started: r.Started})
+	return session.Run(ctx, steps.Command{Script: script}, to, shell.Hooks{Started: r.Started})
 }
 
 func (g *Gate) makeScratch() (string, error) {

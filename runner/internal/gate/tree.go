@@ -12,11 +12,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
+	"agent-runner/runner/internal/gate/cache"
 	"agent-runner/runner/internal/git"
 )
 
@@ -27,47 +27,52 @@ const (
 	modeSubmodule  = "160000"
 )
 
-// maxHashed spares every run the reading of, say, a disk image. Size and time speak for a larger file.
+// maxHashed spares every run the reading of, say, a disk image.
 const maxHashed = 32 << 20
 
 // blob is a file as git would commit it, so committing a tree does not make it another.
 type blob struct{ mode, hash string }
 
-// tree is the working tree as it really is, by path from the root.
-type tree map[string]blob
+// standing is what git makes of a file.
+type standing int
 
-func (g *Gate) readTree(ctx context.Context) (tree, error) {
-	files := tree{}
-	if err := files.read(ctx, g.config.Git, ""); err != nil {
-		return nil, err
-	}
-	for _, name := range g.config.Ignore {
-		delete(files, path.Clean(name))
-	}
-	return files, nil
+const (
+	tracked standing = iota
+	untracked
+	ignored
+)
+
+type file struct {
+	blob
+	standing standing
 }
 
-// read adds a repository. The index speaks for files that git finds unchanged, and only the others are read.
-func (t tree) read(ctx context.Context, repo git.Client, prefix string) error {
+// tree is the working tree as it really is, by path from the root.
+type tree map[string]file
+
+// read adds the repository at prefix. The index speaks for files that git finds unchanged, and only the others are read.
+func (r *run) read(ctx context.Context, t tree, prefix string) error {
+	repo := r.config.Git
+	repo.Dir = filepath.Join(r.root, prefix)
 	index, status, err := listFiles(ctx, repo)
 	if err != nil {
 		return err
 	}
-	unsure, hashSize := changedPaths(repo.Dir, status), 0
+	unsure, hashSize := r.changedPaths(repo.Dir, status), 0
 	for _, entry := range index {
 		about, name, _ := strings.Cut(entry, "\t")
 		fields := strings.Fields(about) // tag, mode, hash, stage
 		if len(fields) != 4 {
 			return fmt.Errorf("cannot read %q from git ls-files", entry)
 		}
-		t[prefix+name], hashSize = blob{mode: fields[1], hash: fields[2]}, len(fields[2])
+		t[prefix+name], hashSize = file{blob: blob{mode: fields[1], hash: fields[2]}}, len(fields[2])
 		// Git has been told not to look at a file with another tag.
 		if fields[0] != "H" || fields[1] == modeSubmodule {
-			unsure = append(unsure, name)
+			unsure[name] = tracked
 		}
 	}
-	for _, name := range unsure {
-		if err := t.readPath(ctx, repo, prefix, name, hashSize); err != nil {
+	for name, standing := range unsure {
+		if err := r.readPath(ctx, t, prefix+name, standing, hashSize); err != nil {
 			return err
 		}
 	}
@@ -88,22 +93,23 @@ func listFiles(ctx context.Context, repo git.Client) (index, status []string, er
 }
 
 // changedPaths picks from git's status the paths that a build may read.
-func changedPaths(root string, status []string) []string {
-	var names []string
+// Most ignored files are logs, editors' files and the like.
+func (r *run) changedPaths(root string, status []string) map[string]standing {
+	names := map[string]standing{}
 	output := outputDirs{root: root, known: map[string]bool{".": false, "target": true}}
 	for _, entry := range status {
 		state, name := entry[:min(2, len(entry))], entry[min(3, len(entry)):]
-		if state == "!!" && !isBuildInput(name) || (state == "??" || state == "!!") && output.holds(path.Dir(name)) {
-			continue
+		switch {
+		case state != "??" && state != "!!":
+			names[name] = tracked
+		case output.holds(path.Dir(name)):
+		case state == "??":
+			names[strings.TrimSuffix(name, "/")] = untracked
+		case !strings.HasSuffix(name, "/") && (path.Ext(name) == ".env" || r.tools.Reads(name)):
+			names[name] = ignored
 		}
-		names = append(names, strings.TrimSuffix(name, "/"))
 	}
 	return names
-}
-
-// isBuildInput picks the ignored files that count. The others are logs, editors' files and the like.
-func isBuildInput(name string) bool {
-	return slices.Contains([]string{".rs", ".toml", ".env"}, path.Ext(name)) || path.Base(name) == lockFile
 }
 
 // outputDirs recognises target directories that nobody told git to ignore.
@@ -126,9 +132,9 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func (t tree) readPath(ctx context.Context, repo git.Client, prefix, name string, hashSize int) error {
-	full := filepath.Join(repo.Dir, name)
-	delete(t, prefix+name)
+func (r *run) readPath(ctx context.Context, t tree, name string, standing standing, hashSize int) error {
+	full := filepath.Join(r.root, name)
+	delete(t, name)
 	info, err := os.Lstat(full)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
@@ -136,18 +142,30 @@ func (t tree) readPath(ctx context.Context, repo git.Client, prefix, name string
 	case err != nil:
 		return err
 	case info.IsDir() && exists(filepath.Join(full, ".git")):
-		repo.Dir = full
-		return t.read(ctx, repo, prefix+name+"/")
+		// What a repository tracks is not tracked here, unless it is a submodule.
+		nested := tree{}
+		err = r.read(ctx, nested, name+"/")
+		for name, file := range nested {
+			file.standing = max(file.standing, standing)
+			t[name] = file
+		}
 	case info.Mode().IsRegular() || info.Mode().Type() == fs.ModeSymlink:
-		t[prefix+name], err = readBlob(full, info, hashSize)
+		t[name] = file{r.identifyFile(full, info, standing, hashSize), standing}
 	}
 	return err
 }
 
-func readBlob(path string, info fs.FileInfo, hashSize int) (blob, error) {
-	if info.Size() > maxHashed {
-		return blob{mode: info.Mode().String(), hash: fmt.Sprint(info.Size(), " ", info.ModTime().UnixNano())}, nil
+// identifyFile goes by a file's stamp if its content is too much, cannot be read, or could not lead to reuse.
+func (r *run) identifyFile(path string, info fs.FileInfo, standing standing, hashSize int) blob {
+	if info.Size() <= maxHashed && (standing == tracked || r.reusable()) {
+		if read, err := readBlob(path, info, hashSize); err == nil {
+			return read
+		}
 	}
+	return blob{mode: info.Mode().String(), hash: cache.StampOf(path).String()}
+}
+
+func readBlob(path string, info fs.FileInfo, hashSize int) (blob, error) {
 	hash := sha1.New()
 	if hashSize == hex.EncodedLen(sha256.Size) {
 		hash = sha256.New()
@@ -158,12 +176,12 @@ func readBlob(path string, info fs.FileInfo, hashSize int) (blob, error) {
 		hash.Write([]byte(target))
 		return blob{mode: modeLink, hash: hex.EncodeToString(hash.Sum(nil))}, err
 	}
-	file, err := os.Open(path)
+	content, err := os.Open(path)
 	if err != nil {
 		return blob{}, err
 	}
-	defer file.Close()
-	_, err = io.Copy(hash, file)
+	defer content.Close()
+	_, err = io.Copy(hash, content)
 	read := blob{mode: modeFile, hash: hex.EncodeToString(hash.Sum(nil))}
 	if info.Mode()&0o100 != 0 {
 		read.mode = modeExecutable

@@ -1,4 +1,4 @@
-package gate
+package rust
 
 import (
 	"fmt"
@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"agent-runner/runner/internal/cargo"
+	"agent-runner/runner/internal/gate/output"
 )
 
 const (
@@ -72,11 +73,11 @@ func count(output string) int {
 	return c.total.Passed
 }
 
-func feed(output string, line func(string)) {
-	w := &lineWriter{line: line}
-	_, _ = io.WriteString(w, output[:len(output)/2])
-	_, _ = io.WriteString(w, output[len(output)/2:])
-	w.flush()
+func feed(text string, line func(string)) {
+	w := &output.Lines{Line: line}
+	_, _ = io.WriteString(w, text[:len(text)/2])
+	_, _ = io.WriteString(w, text[len(text)/2:])
+	w.Flush()
 }
 
 func TestCounts(t *testing.T) {
@@ -87,16 +88,22 @@ func TestCounts(t *testing.T) {
 	}
 }
 
+// explained reads the output of a configured stage that failed.
+func explained(text string) output.Report {
+	r := (&build{root: "/a"}).Reader("make check")
+	feed(text, r.Count)
+	feed(text, r.Quote)
+	return r.Report(false)
+}
+
 func TestManyFailuresKeepTheirNames(t *testing.T) {
 	var messages, names string
 	for i := range 100 {
 		messages += fmt.Sprintf("---- t%d stdout ----\nthread 't%d' panicked at a.rs:1:1:\n%s", i, i, strings.Repeat(strings.Repeat("x", 90)+"\n", 30))
 		names += fmt.Sprintf("    t%d\n", i)
 	}
-	found := newFindings("/a")
-	feed("failures:\n\n"+messages+"\nfailures:\n"+names, found.line)
-	lines := New(Config{}).excerpt(failureReport(&found.failures), keepStart)
-	if lines[1] != "  panicked at a.rs:1:1:" || lines[len(lines)-1] != "FAILED t99" {
+	lines := explained("failures:\n\n" + messages + "\nfailures:\n" + names).Details
+	if lines[1] != "  panicked at a.rs:1:1:" || lines[len(lines)-1] != "FAILED t99" || output.Size(lines) > output.MaxDetails {
 		t.Errorf("got %q", lines)
 	}
 }
@@ -147,15 +154,13 @@ func FuzzOutput(f *testing.F) {
 		f.Add(c.output[:min(len(c.output), 1000)])
 	}
 	f.Add("Diff in /a/b.rs:1:\nerror[E0063]: x in initializer of `C`\n --> a.rs:1:1\n  | ^^ y\nfailures:\n    t\n---- stdout ----\n")
-	f.Fuzz(func(t *testing.T, output string) {
-		if count(output) > 0 && !strings.Contains(colourCode.ReplaceAllString(output, ""), " passed; ") {
+	f.Add("    Starting 1 test across 1 binary\n     Summary [   0.1s] 1 test run: 0 passed, 1 failed, 0 skipped\n        FAIL [   0.1s] (1/1) a b\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		if count(text) > 0 && !strings.Contains(text, " passed; ") && !strings.Contains(text, "\x1b") {
 			t.Error("tests were counted without a summary")
 		}
-		found := newFindings("/a")
-		feed(output, found.line)
-		lines := New(Config{}).excerpt(slices.Concat(found.errors.items, failureReport(&found.failures), found.tail.lines()), keepStart)
-		if n := len(strings.Join(lines, "\n")); n > maxDetails {
-			t.Errorf("%d bytes of details", n)
+		if report := explained(text); len(report.Details) > 0 && len(report.Reasons) == 0 {
+			t.Errorf("details without a reason: %q", report.Details)
 		}
 	})
 }

@@ -1,7 +1,6 @@
-package gate
+package rust
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"os"
@@ -16,19 +15,12 @@ const maxSource = 1 << 20
 
 // constructions lists where the workspace builds each of the named structs. It reads the
 // source, because the compiler never sees what stands behind another system's cfg.
-func (g *Gate) constructions(ctx context.Context, names []string) []string {
-	if len(names) == 0 {
-		return nil
-	}
-	files, err := g.readTree(ctx)
-	if err != nil {
-		return []string{"cannot list the constructions: " + err.Error()}
-	}
+func (b *build) constructions(names []string) []string {
 	var lines []string
 	for _, name := range names {
 		var places []string
-		for _, path := range slices.Sorted(maps.Keys(files)) {
-			for _, line := range constructionsInFile(filepath.Join(g.config.Git.Dir, path), name) {
+		for _, path := range slices.Sorted(maps.Keys(b.Files)) {
+			for _, line := range constructionsInFile(filepath.Join(b.root, path), name) {
 				places = append(places, "  "+path+":"+strconv.Itoa(line))
 			}
 		}

@@ -1,4 +1,4 @@
-package gate
+package output
 
 import (
 	"bytes"
@@ -12,13 +12,13 @@ const lineEdge = 4 << 10
 
 var colourCode = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\(B)`)
 
-// lineWriter cuts output into lines of bounded length, without colour.
-type lineWriter struct {
-	line       func(string)
+// Lines cuts output into lines of bounded length, without colour.
+type Lines struct {
+	Line       func(string)
 	head, tail []byte
 }
 
-func (w *lineWriter) Write(p []byte) (int, error) {
+func (w *Lines) Write(p []byte) (int, error) {
 	for rest, complete := p, true; complete; {
 		var part []byte
 		part, rest, complete = bytes.Cut(rest, []byte("\n"))
@@ -30,7 +30,7 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (w *lineWriter) collect(part []byte) {
+func (w *Lines) collect(part []byte) {
 	n := min(len(part), lineEdge-len(w.head))
 	w.head = append(w.head, part[:n]...)
 	w.tail = append(w.tail, lastBytes(part[n:], lineEdge)...)
@@ -41,33 +41,35 @@ func (w *lineWriter) collect(part []byte) {
 
 func lastBytes(text []byte, n int) []byte { return text[max(0, len(text)-n):] }
 
-func (w *lineWriter) emit() {
+func (w *Lines) emit() {
 	line := string(w.head) + string(lastBytes(w.tail, lineEdge))
 	w.head, w.tail = w.head[:0], w.tail[:0]
 	if strings.IndexByte(line, 0x1b) >= 0 {
 		line = colourCode.ReplaceAllString(line, "")
 	}
-	w.line(strings.TrimSuffix(line, "\r"))
+	w.Line(strings.TrimSuffix(line, "\r"))
 }
 
-// flush passes on a last line that has no newline.
-func (w *lineWriter) flush() {
+// Flush passes on a last line that has no newline.
+func (w *Lines) Flush() {
 	if len(w.head) > 0 {
 		w.emit()
 	}
 }
 
-// ring keeps the last lines that it was given.
-type ring struct {
-	size int
+// Ring keeps the last lines that it was given.
+type Ring struct {
+	Size int
 	kept []string
 }
 
-func (r *ring) add(line string) {
-	if len(r.kept) == 2*r.size {
-		r.kept = r.kept[:copy(r.kept, r.kept[r.size:])]
+// Add adds a line.
+func (r *Ring) Add(line string) {
+	if len(r.kept) == 2*r.Size {
+		r.kept = r.kept[:copy(r.kept, r.kept[r.Size:])]
 	}
 	r.kept = append(r.kept, line)
 }
 
-func (r *ring) lines() []string { return r.kept[max(0, len(r.kept)-r.size):] }
+// Lines returns those that are kept.
+func (r *Ring) Lines() []string { return r.kept[max(0, len(r.kept)-r.Size):] }

@@ -1,10 +1,12 @@
-package gate
+package rust
 
 import (
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"agent-runner/runner/internal/gate/output"
 )
 
 // maxNested bounds the headers that are remembered inside a run.
@@ -15,24 +17,6 @@ var (
 	headerPattern  = regexp.MustCompile(`^running (\d{1,9}) tests?(?: \(shuffle seed: \d+\))?$`)
 	summaryPattern = regexp.MustCompile(`\. (\d{1,9}) passed; (\d{1,9}) failed; (\d{1,9}) ignored; (\d{1,9}) measured; (\d{1,9}) filtered out`)
 )
-
-// tally counts tests over one or more runs of the harness.
-type tally struct {
-	Runs    int `json:"runs"`
-	Passed  int `json:"passed"`
-	Failed  int `json:"failed"`
-	Ignored int `json:"ignored"`
-	// Partial says that some tests are missing from the count.
-	Partial bool `json:"partial,omitempty"`
-}
-
-func (t *tally) add(other tally) {
-	t.Runs += other.Runs
-	t.Passed += other.Passed
-	t.Failed += other.Failed
-	t.Ignored += other.Ignored
-	t.Partial = t.Partial || other.Partial
-}
 
 // harnessRun follows libtest from its header to its summary. Tests share its output, so only the header
 // is sure: it comes before any test starts. A summary is believed if it accounts for the header's tests,
@@ -46,7 +30,7 @@ type harnessRun struct {
 	awaited bool
 	// nested holds the sizes that other headers announced, such as a child process's.
 	nested  []int
-	summary *tally
+	summary *output.Tally
 }
 
 func parseHeader(line string) (announced int, ok bool) {
@@ -77,7 +61,7 @@ func (h *harnessRun) line(line string) {
 		return
 	}
 	if match := summaryPattern.FindStringSubmatch(line); match != nil {
-		counts := tally{Runs: 1, Passed: number(match[1]), Failed: number(match[2]), Ignored: number(match[3])}
+		counts := output.Tally{Runs: 1, Passed: number(match[1]), Failed: number(match[2]), Ignored: number(match[3])}
 		h.noteSummary(counts, number(match[4]), number(match[5]))
 	}
 }
@@ -96,7 +80,7 @@ func (h *harnessRun) noteVerdict(line string) {
 	}
 }
 
-func (h *harnessRun) noteSummary(counts tally, measured, filtered int) {
+func (h *harnessRun) noteSummary(counts output.Tally, measured, filtered int) {
 	size := counts.Passed + counts.Failed + counts.Ignored + measured
 	if i := slices.Index(h.nested, size); i >= 0 {
 		h.nested = slices.Delete(h.nested, i, i+1)

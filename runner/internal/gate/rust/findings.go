@@ -1,12 +1,12 @@
-package gate
+package rust
 
 import (
 	"regexp"
 	"slices"
 	"strings"
-)
 
-const tailLines = 40
+	"agent-runner/runner/internal/gate/output"
+)
 
 var (
 	diffPattern     = regexp.MustCompile(`^(?:Diff in (.+?)(?::| at line )\d+:|Incorrect newline style in (.+))$`)
@@ -21,11 +21,11 @@ var (
 type findings struct {
 	root string
 	// unformatted holds file names, errors "file:line:column: message", and incomplete the structs that lack a field.
-	unformatted, errors, incomplete list
+	unformatted, errors, incomplete output.List
 	// crashes explain test binaries that failed without naming a test: their last lines, and cargo's.
-	crashes  list
+	crashes  output.List
 	failures failures
-	tail     ring
+	tail     output.Ring
 
 	// suiteLines counts the current test binary's lines, and reported says that it has listed its failures.
 	suiteLines int
@@ -35,25 +35,8 @@ type findings struct {
 	message, location, label, lint string
 }
 
-// list holds the first of some distinct lines.
-type list struct {
-	items []string
-	// more says that some did not fit.
-	more bool
-}
-
-func (l *list) add(item string) {
-	switch {
-	case l.more || slices.Contains(l.items, item):
-	case len(l.items) == maxListed:
-		l.more = true
-	default:
-		l.items = append(l.items, item)
-	}
-}
-
 func newFindings(root string) *findings {
-	return &findings{root: root, tail: ring{size: tailLines}}
+	return &findings{root: root, tail: output.Ring{Size: output.MessageLines}}
 }
 
 func (f *findings) line(line string) {
@@ -62,7 +45,7 @@ func (f *findings) line(line string) {
 		f.failures.line("")
 		return
 	}
-	f.tail.add(line)
+	f.tail.Add(line)
 	if f.failures.line(line) {
 		return
 	}
@@ -73,7 +56,7 @@ func (f *findings) line(line string) {
 		f.continueError(line)
 	case strings.HasPrefix(line, "Diff in "), strings.HasPrefix(line, "Incorrect newline"):
 		if match := diffPattern.FindStringSubmatch(line); match != nil {
-			f.unformatted.add(f.relative(match[1] + match[2]))
+			f.unformatted.Add(f.relative(match[1] + match[2]))
 		}
 	}
 	f.noteCrash(line)
@@ -86,12 +69,12 @@ func (f *findings) noteCrash(line string) {
 	case line == "failures:":
 		f.reported = true
 	case strings.HasPrefix(line, "error: test failed, to rerun ") && !f.reported:
-		tail := f.tail.lines()
-		for _, said := range tail[max(0, len(tail)-min(f.suiteLines+1, messageLines)):] {
-			f.crashes.add(said)
+		tail := f.tail.Lines()
+		for _, said := range tail[max(0, len(tail)-f.suiteLines-1):] {
+			f.crashes.Add(said)
 		}
-	case strings.HasPrefix(line, "  process didn't exit successfully: ") && len(f.crashes.items) > 0:
-		f.crashes.add(strings.ReplaceAll(line, f.root+"/", ""))
+	case strings.HasPrefix(line, "  process didn't exit successfully: ") && len(f.crashes.Items) > 0:
+		f.crashes.Add(strings.ReplaceAll(line, f.root+"/", ""))
 	}
 	f.suiteLines++
 }
@@ -103,7 +86,7 @@ func (f *findings) beginError(line string) {
 	}
 	f.message = line
 	if match := missingPattern.FindStringSubmatch(line); match != nil {
-		f.incomplete.add(match[1])
+		f.incomplete.Add(match[1])
 	}
 }
 
@@ -130,8 +113,8 @@ func (f *findings) endError() {
 			text += " [" + f.lint + "]"
 		}
 		// The library and its tests report the same error, and only the first names the lint.
-		if !slices.ContainsFunc(f.errors.items, func(known string) bool { return strings.HasPrefix(known, text) }) {
-			f.errors.add(text)
+		if !slices.ContainsFunc(f.errors.Items, func(known string) bool { return strings.HasPrefix(known, text) }) {
+			f.errors.Add(text)
 		}
 	}
 	f.message, f.location, f.label, f.lint = "", "", "", ""

@@ -1,19 +1,15 @@
-package gate
+package rust
 
 import (
-	"slices"
 	"strings"
-)
 
-const (
-	maxMessages  = 40
-	messageLines = 12
+	"agent-runner/runner/internal/gate/output"
 )
 
 // failures gathers the names and messages of failed tests.
 type failures struct {
 	// names come from the list with which the harness ends its report.
-	names    list
+	names    output.List
 	messages []*message
 
 	// current is the message that is being read, and captured says that it is the harness that quotes it.
@@ -25,7 +21,7 @@ type failures struct {
 // message is what a failed test said: its last panic, or else the last lines that it printed.
 type message struct {
 	test     string
-	said     ring
+	said     output.Ring
 	panicked bool
 	complete bool
 }
@@ -33,7 +29,7 @@ type message struct {
 // line reports whether the line is a test's own output, which must not be read as the compiler's.
 func (f *failures) line(line string) bool {
 	if name, ok := strings.CutPrefix(line, "    "); ok && f.listing {
-		f.names.add(name)
+		f.names.Add(name)
 		return true
 	}
 	f.listing = line == "failures:"
@@ -67,8 +63,8 @@ func isPanic(line string) bool {
 
 func (f *failures) begin(test string) {
 	f.current = nil
-	if len(f.messages) < maxMessages {
-		f.current = &message{test: test, said: ring{size: messageLines}}
+	if len(f.messages) < output.MaxMessages {
+		f.current = &message{test: test, said: output.Ring{Size: output.MessageLines}}
 		f.messages = append(f.messages, f.current)
 	}
 }
@@ -76,18 +72,18 @@ func (f *failures) begin(test string) {
 func (m *message) add(line string) {
 	switch {
 	case isPanic(line):
-		if !m.panicked || len(m.said.kept) > messageLines/2 { // one thread's panic often causes the next
-			m.said.kept = nil
+		if !m.panicked || len(m.said.Lines()) > output.MessageLines/2 { // one thread's panic often causes the next
+			m.said = output.Ring{Size: output.MessageLines}
 		}
 		m.panicked, m.complete = true, false
 		_, place, _ := strings.Cut(line, " panicked at ")
-		m.said.add("panicked at " + place)
+		m.said.Add("panicked at " + place)
 	case line == "" || m.complete:
 	case m.panicked && (line == "stack backtrace:" || strings.HasPrefix(line, "note: run with `RUST_BACKTRACE") || isVerdict(line)):
 		m.complete = true
 	default:
-		m.said.add(line)
-		m.complete = m.panicked && len(m.said.kept) >= messageLines
+		m.said.Add(line)
+		m.complete = m.panicked && len(m.said.Lines()) >= output.MessageLines
 	}
 }
 
@@ -95,17 +91,10 @@ func isVerdict(line string) bool {
 	return line == "FAILED" || strings.HasPrefix(line, "test ") && strings.Contains(line, " ... ")
 }
 
-// report returns each failed test with its message, in at most share lines for each.
-func (f *failures) report(share int) []string {
-	var lines []string
-	for _, name := range f.names.items {
-		lines = append(lines, "FAILED "+name)
-		if i := slices.IndexFunc(f.messages, func(m *message) bool { return m.test == name }); i >= 0 {
-			said := f.messages[i].said.lines()
-			for _, line := range said[:min(len(said), share)] {
-				lines = append(lines, "  "+line)
-			}
-		}
+func (f *failures) all() output.Failures {
+	all := output.Failures{Names: f.names}
+	for _, m := range f.messages {
+		all.Explain(m.test, m.said.Lines())
 	}
-	return lines
+	return all
 }

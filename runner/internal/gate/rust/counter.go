@@ -1,4 +1,4 @@
-package gate
+package rust
 
 import (
 	"maps"
@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"agent-runner/runner/internal/cargo"
+	"agent-runner/runner/internal/gate/output"
 )
-
-// maxListed bounds every list that is gathered from output.
-const maxListed = 200
 
 var (
 	runningPattern  = regexp.MustCompile(`     Running (?:unittests )?(.+) \((?:.*/)?([^/]+)-[0-9a-f]{16}(?:\.\w+)?\)$`)
@@ -42,7 +40,7 @@ type counter struct {
 	custom   bool
 	run      *harnessRun
 
-	total tally
+	total output.Tally
 	// unfinished names the suites that ended without a summary.
 	unfinished []string
 
@@ -140,7 +138,11 @@ func (c *counter) fork() *counter {
 
 func (c *counter) endSuite() {
 	// Only the workspace can tell a binary that ended before its header from one with no harness.
-	if c.run == nil && c.strict && c.expected != nil && c.label != "" && !c.custom && !c.doctests {
+	switch {
+	case c.run != nil || c.label == "" || c.custom:
+	case !c.strict: // the stage may have sent the harness's output elsewhere
+		c.total.Partial = true
+	case c.expected != nil && !c.doctests:
 		c.noteUnfinished()
 	}
 	c.endRun()
@@ -150,7 +152,7 @@ func (c *counter) endRun() {
 	switch {
 	case c.run == nil:
 	case c.run.summary != nil:
-		c.total.add(*c.run.summary)
+		c.total.Add(*c.run.summary)
 	case c.label != "":
 		c.noteUnfinished()
 	default: // without cargo's announcement, "running 3 tests" may be any tool's words
@@ -161,7 +163,7 @@ func (c *counter) endRun() {
 
 func (c *counter) noteUnfinished() {
 	c.total.Partial = true
-	if len(c.unfinished) < maxListed {
+	if len(c.unfinished) < output.MaxListed {
 		c.unfinished = append(c.unfinished, c.label)
 	}
 }
