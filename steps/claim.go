@@ -115,6 +115,9 @@ func exitClaim(claim prose.Tokens) (Expectation, bool) {
 		return Expectation{}, false
 	}
 	status, _ := strconv.Atoi(m[1])
+	if status >= 100 && !words.Exits.In(claim) && returns.In(claim) { // "returns 200" is more likely an HTTP status
+		return Expectation{Prose: true}, true
+	}
 	return Expectation{Exit: &status}, status < 256
 }
 
@@ -199,7 +202,9 @@ func unquoted(claim prose.Tokens, text string, printed bool) Expectation {
 	}
 	literal := written(rest, text)
 	modal := words.Obligations.In(claim) && !printed && !be.In(claim)
-	if words.English.In(rest) || score.MatchString(literal) && !printed || modal || strings.Contains(literal, "\n") || len(rest) > 1 && (!printed || len(rest) > 6) && !strings.ContainsAny(literal, ":=") {
+	measure := bound.MatchString(literal) || score.MatchString(literal) && !printed
+	sentence := strings.Contains(literal, "\n") || len(rest) > 1 && (!printed || len(rest) > 6) && !strings.ContainsAny(literal, ":=")
+	if words.English.In(rest) || measure || modal || sentence {
 		return Expectation{Prose: true}
 	}
 	return Expectation{Output: []Pattern{{Text: literal}}}
@@ -207,6 +212,7 @@ func unquoted(claim prose.Tokens, text string, printed bool) Expectation {
 
 var (
 	score    = regexp.MustCompile(`^\d+/\d+$`)
+	bound    = regexp.MustCompile(`[<>≤≥~≈]=? ?\d`)
 	articles = prose.NewTable("the, a, an, all, each")
 	be       = prose.NewTable("be, see")
 )

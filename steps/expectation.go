@@ -212,13 +212,17 @@ func (r *parser) screen(w *walk, clauses []prose.Clause, expect Expectation) {
 	}
 	failsAnyway := expect.Fails || r.early.Fails || len(r.found) > 0 && r.found[len(r.found)-1].expect.Fails
 	if word, ok := failureIn(tokens); ok && (expect.Prose || exception.MatchString(word)) && !failsAnyway && (expect.Exit == nil || *expect.Exit == 0) {
-		r.stop(word, fmt.Sprintf("%q may mean that it should fail: if so, write \"Expected: fails\"", word))
+		r.stop(word, mayFail(word))
 	}
 	shared := len(r.found) > 1 && w.commands > 1 && w.last == commandRole && r.found[len(r.found)-2].expect.Text == "" &&
 		slices.ContainsFunc(w.Clauses, func(c prose.Clause) bool { return c.Joint == prose.Tail })
 	if shared && (expect.Fails || expect.Silent) {
 		r.stop(tokens[0].Text, "it is unclear which of its commands "+quote(expect.Text)+" is about")
 	}
+}
+
+func mayFail(word string) string {
+	return fmt.Sprintf("%q may mean that it should fail: if so, write \"Expected: fails\"", word)
 }
 
 var exception = regexp.MustCompile(`^[A-Z]\w+(Error|Exception)$`)

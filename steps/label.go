@@ -8,6 +8,7 @@ import (
 
 	"agent-runner/steps/internal/grammar"
 	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/script"
 	"agent-runner/steps/internal/words"
 )
 
@@ -132,6 +133,8 @@ func asText(label prose.Tokens, code string) (prose.Token, bool) {
 		return last, true
 	case words.Traces.Has(last) && len(label) == 2 && (words.Routine.Opens(label) || words.Runs.Opens(label) || alsoNouns.Opens(label)):
 		return last, true
+	case label[0].Key == "commit" && !label[0].Echoed && script.ShapeOf(code) < script.Known:
+		return label[0], true
 	case isPath(code) && (edits || onFiles.In(label)):
 		return label[0], true
 	case !edits || writesFile.MatchString(code):
@@ -147,6 +150,7 @@ var (
 	failsNow    = prose.NewTable("fails, fail, verify red, confirm red")
 	asksWhether = prose.NewTable("if, whether")
 	seeks       = prose.NewTable("check for, clean, zero, empty, gone")
+	outages     = prose.NewTable("unreachable, unavailable, down, offline, dead, refused, rejected, denied")
 	hunts       = prose.NewTable("scan, search, grep, find, audit, check")
 	unwanted    = prose.NewTable("secret, secrets, leak, leaks, leaked, credentials, passwords, leftover, leftovers, stray, stragglers")
 	watch       = prose.NewTable("watch, see it, see them")
@@ -171,6 +175,9 @@ func (r *parser) claims(label prose.Tokens) {
 		last.expect.merge(Expectation{Text: "fails", Fails: true})
 	case at > 0 && at == len(claim)-1 && words.Outputs.Ends(claim[:at]) && !words.Negations.In(claim):
 		last.expect.merge(Expectation{Text: "`" + claim[at].Text + "`", Output: []Pattern{{Text: claim[at].Text}}})
+	case outages.In(claim) && !words.Negations.In(claim) && !asksWhether.In(claim):
+		word := outages.Find(claim)[0].Text
+		r.stop(word, mayFail(word))
 	case hunted, words.Negations.In(claim), seeks.In(claim), slices.ContainsFunc(claim, isNumber):
 		last.claim = spelt(claim)
 	}

@@ -64,7 +64,7 @@ var (
 		seq(words.Checks, anyOf(Success, w("red"))),
 		check,
 		seq(w("watch"), claim),
-		seq(w("make"), object, w("executable")),
+		seq(w("make"), opt(object), w("executable")),
 	)
 	// Goal is a purpose that comes first. Any other than these is an offer, as in "To uninstall:".
 	Goal = seq(w("to"), anyOf(seq(anyOf(words.Runs, words.Routine, words.Checks), opt(object), many(manner)), check))

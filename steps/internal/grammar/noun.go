@@ -83,7 +83,7 @@ var (
 		seq(opt(w("on")), w("this host, this machine, any host, all hosts, both hosts, every host")),
 		w(`here, locally, in order, in this order, in sequence, in turn, sequentially, one by one, one at a time, again, first, next, now, last, afterwards,
 			too, as well, so far, once more, one more time, one last time, instead, as usual, as is, as written, exactly, please, required, mandatory, important, quick, fast, slow,
-			before pushing, before committing, automated, everyone, do not skip, don't skip, never skip, stop at the first failure, stop on the first failure,
+			before pushing, before committing, before moving on, before proceeding, before continuing, automated, everyone, do not skip, don't skip, never skip, stop at the first failure, stop on the first failure,
 			stop on first failure, stop at first failure, stop on failure, stopping at the first failure`),
 	)
 	// Sequel is a condition that the order of the steps meets, if a step comes before it.
