@@ -45,14 +45,13 @@ func (e *Entry) Hops() []Hop {
 			if hop.Untouched = untouched && hop.Outcome == nil; hop.Outcome != nil {
 				hop.State = hop.Outcome.State
 			}
-			if hop.State.IsDue() && e.IsNote {
-				hop.State = Note
-			}
-			if hop.State.IsDue() && turn != Due {
-				hop.State = turn
-			}
-			if closed && hop.State != Passed {
+			switch {
+			case closed && hop.State != Passed:
 				hop.State = Closed
+			case hop.State.IsDue() && e.IsNote:
+				hop.State = Note
+			case hop.State.IsDue() && turn != Due:
+				hop.State = turn
 			}
 			hops = append(hops, hop)
 		}
