@@ -129,8 +129,8 @@ func TestBadServers(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") }))
 	t.Cleanup(elsewhere.Close)
 	for want, handler := range map[string]http.HandlerFunc{
-		"HTTP 429": func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Retry-After", "99999999999999999999")
+		"a request to try later": func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Retry-After", "3600")
 			w.WriteHeader(http.StatusTooManyRequests)
 		},
 		"HTTP 503": func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) },

@@ -8,7 +8,6 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -31,10 +30,6 @@ func newHTTP() *retryablehttp.Client {
 	client.Logger = nil
 	client.RetryMax = 3
 	client.RetryWaitMin, client.RetryWaitMax = 100*time.Millisecond, time.Second
-	client.CheckRetry = shouldRetry
-	client.Backoff = func(least, most time.Duration, attempt int, answer *http.Response) time.Duration {
-		return max(retryAfter(answer), min(least<<attempt, most))
-	}
 	// The library's own error holds the URL and drops the last answer.
 	client.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	// A redirect could take the token to another origin, and would turn a POST into a GET that seems to succeed.
@@ -43,28 +38,6 @@ func newHTTP() *retryablehttp.Client {
 		transport.MaxResponseHeaderBytes = maxHeaders
 	}
 	return client
-}
-
-// shouldRetry gives up at once when the server asks for a pause that would outlast the deadline.
-func shouldRetry(ctx context.Context, answer *http.Response, err error) (bool, error) {
-	if deadline, ok := ctx.Deadline(); ok && retryAfter(answer) > max(0, time.Until(deadline)) {
-		return false, nil
-	}
-	return retryablehttp.DefaultRetryPolicy(ctx, answer, err)
-}
-
-func retryAfter(answer *http.Response) time.Duration {
-	if answer == nil {
-		return 0
-	}
-	value := answer.Header.Get("Retry-After")
-	if seconds, err := strconv.ParseUint(value, 10, 31); err == nil || errors.Is(err, strconv.ErrRange) {
-		return time.Duration(seconds) * time.Second
-	}
-	if at, err := http.ParseTime(value); err == nil {
-		return time.Until(at)
-	}
-	return 0
 }
 
 type request struct {
@@ -88,7 +61,7 @@ func (r response) status() string {
 }
 
 func (c *Client) bound(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, c.deadline, fmt.Errorf("no answer within %s", c.deadline))
+	return context.WithTimeoutCause(ctx, c.deadline, fmt.Errorf("no answer within %s, or only a request to try later", c.deadline))
 }
 
 func (c *Client) send(ctx context.Context, r request) (response, error) {

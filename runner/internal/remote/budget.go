@@ -45,9 +45,7 @@ func (r *Remote) retry(ctx context.Context, try func() error) error {
 
 func (b *budget) pause(ctx context.Context, err error) {
 	wait := min(b.pauses.NextBackOff(), time.Until(b.deadline))
-	if b.options.Notify != nil {
-		b.options.Notify(fmt.Sprintf("%v; trying again in %s", err, max(0, wait).Round(10*time.Millisecond)))
-	}
+	b.options.Notify(fmt.Sprintf("%v; trying again in %s", err, max(0, wait).Round(10*time.Millisecond)))
 	select {
 	case <-time.After(wait):
 	case <-ctx.Done():

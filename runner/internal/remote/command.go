@@ -24,7 +24,7 @@ type command struct {
 
 func (c *command) read(ctx context.Context, q query) (Refs, error) {
 	found, err := c.list(ctx, q)
-	wanted := lacking(found, q.known)
+	wanted := lacking(named(found, q.names...), q.known)
 	if err != nil || !q.objects || len(wanted) == 0 {
 		return found, err
 	}
@@ -45,17 +45,16 @@ func (c *command) read(ctx context.Context, q query) (Refs, error) {
 }
 
 func (c *command) list(ctx context.Context, q query) (Refs, error) {
-	args := []string{"--refs", "--", c.source}
-	onlyBranches := true
-	for _, name := range q.names {
-		onlyBranches = onlyBranches && strings.HasPrefix(name, heads)
+	args := []string{"--", c.source}
+	for _, name := range q.listed() {
 		if strings.HasSuffix(name, "/") {
 			name += "*"
 		}
 		args = append(args, name)
 	}
-	if onlyBranches { // the server applies this filter, and git itself the patterns
-		args = slices.Insert(args, 0, "--heads")
+	// The server applies these filters, whereas git applies the patterns to all that the server has sent.
+	if !slices.ContainsFunc(q.names, func(name string) bool { return !isBranch(name) }) {
+		args = slices.Insert(args, 0, "--heads", "--tags")
 	}
 	listed := c.run(ctx, "ls-remote", args...)
 	if listed.err != nil {
@@ -63,23 +62,32 @@ func (c *command) list(ctx context.Context, q query) (Refs, error) {
 	}
 	found := Refs{}
 	for line := range strings.Lines(listed.stdout) {
-		if hash, ref, _ := strings.Cut(strings.TrimSpace(line), "\t"); q.matches(ref) {
-			found[ref] = git.Hash(hash)
-		}
+		hash, ref, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		found[ref] = git.Hash(hash)
 	}
-	return found, nil
+	return named(found, q.listed()...), nil
 }
 
 func (c *command) set(ctx context.Context, updates Refs) error {
-	args := []string{"--force", "--", c.options.Name}
+	var refspecs []string
 	for ref, tip := range updates {
-		args = append(args, string(tip)+":"+ref)
+		refspecs = append(refspecs, "+"+string(tip)+":"+ref)
 	}
-	pushed := c.push(ctx, args...)
+	return c.pushRefs(ctx, refspecs)
+}
+
+func (c *command) probe(ctx context.Context) error {
+	return c.pushRefs(ctx, []string{":" + probeRef}, "--no-verify")
+}
+
+// pushRefs makes a push that is safe to repeat, so that its error need not say whether it landed.
+func (c *command) pushRefs(ctx context.Context, refspecs []string, flags ...string) error {
+	pushed := c.push(ctx, slices.Concat(flags, []string{"--", c.options.Name}, refspecs)...)
 	if pushed.err == nil {
 		return nil
 	}
-	for ref := range updates {
+	for _, refspec := range refspecs {
+		ref := refspec[strings.Index(refspec, ":")+1:]
 		if flag, summary := pushStatus(pushed.stdout, ref); flag == "!" && strings.Contains(summary, "rejected]") {
 			return rejected(c.url, ref, summary, complaints(pushed.stderr))
 		}
@@ -97,7 +105,10 @@ func (c *command) send(ctx context.Context, u update) error {
 	// The lease forces nothing, as the update is a fast-forward from base. It makes git insist on base,
 	// where a plain push would also land on a branch that someone has rewound.
 	ref := u.ref()
-	pushed := c.push(ctx, fmt.Sprintf("--force-with-lease=%s:%s", ref, u.base), "--", c.options.Name, string(u.commit)+":"+ref)
+	pushed, err := c.pushWithSubmodules(ctx, u, fmt.Sprintf("--force-with-lease=%s:%s", ref, u.base), "--", c.options.Name, string(u.commit)+":"+ref)
+	if err != nil {
+		return err
+	}
 	flag, summary := pushStatus(pushed.stdout, ref)
 	switch {
 	case pushed.err == nil && flag != "" && flag != "!":
@@ -127,15 +138,6 @@ func pushStatus(stdout, ref string) (flag, summary string) {
 		}
 	}
 	return "", ""
-}
-
-func (c *command) checkPush(ctx context.Context) error {
-	const nothing = "refs/agent-runner/nothing/*"
-	checked := c.push(ctx, "--dry-run", "--no-verify", "--", c.options.Name, nothing+":"+nothing)
-	if checked.err != nil && !mentions(checked.stderr, "no refs in common") {
-		return c.explain(checked)
-	}
-	return nil
 }
 
 func (c *command) push(ctx context.Context, args ...string) outcome {

@@ -46,11 +46,15 @@ func (c *command) explain(o outcome) error {
 	return sshconn.NetworkFault(c.url, words)
 }
 
+func linkBroke(words string) bool {
+	return mentions(words, "connection closed", "closed by remote host", "broken pipe", "kex_exchange", "banner exchange", "not responding",
+		"connect to host", "could not resolve", "connection to ", "client_loop", "ssh_dispatch", "received disconnect", "forwarding failed")
+}
+
 // wasDenied tells a server that said no from a link that broke. Over SSH git ends both with the
 // same sentence, so it takes words before that which are not about the link.
 func (c *command) wasDenied(words string) bool {
-	if mentions(words, "connection closed", "closed by remote host", "broken pipe", "kex_exchange", "banner exchange", "not responding",
-		"connect to host", "could not resolve", "connection to ", "client_loop", "ssh_dispatch", "received disconnect", "forwarding failed") {
+	if linkBroke(words) {
 		return false
 	}
 	before, _, noContact := strings.Cut(words, "fatal: Could not read from remote repository")

@@ -10,7 +10,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
+	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/remote/sshconn"
 )
 
@@ -57,10 +60,18 @@ func (c *command) runOnce(ctx context.Context, verb string, args []string) outco
 	if sshCommand != "" {
 		client = client.With("GIT_SSH_COMMAND=" + sshCommand)
 		// ssh minds the link itself. This only catches a hanging forge or ControlMaster.
-		w.limit = max(3*w.limit, 3*gitKeepAlive)
+		w.limit = max(listLimit*w.limit, 3*gitKeepAlive)
+	}
+	if c.scheme == "file" || w.hooked { // silence proves nothing here
+		limit := hookLimit * c.options.Silence
+		hung := fault.Block(CauseHung, fmt.Sprintf("git %s, or a hook that it started, did not end within %s", verb, limit),
+			"run it by hand to see what it waits for")
+		defer time.AfterFunc(limit, func() { stop(hung) }).Stop()
 	}
 	if c.scheme != "file" {
-		go w.run(ctx, func() { stop(sshconn.NetworkFault(c.url, fmt.Sprintf("the server was silent for %s", w.limit))) })
+		go w.run(ctx, func() {
+			stop(sshconn.NetworkFault(c.url, fmt.Sprintf("the server, or a credential helper or signer here, was silent for %s", w.limit)))
+		})
 	}
 	cmd := client.Command(ctx, slices.Concat([]string{"-c", "remote." + c.options.Name + ".mirror=false", verb}, args)...)
 	cmd.Stdout, cmd.Stderr = &stdout, &stderr
@@ -68,6 +79,9 @@ func (c *command) runOnce(ctx context.Context, verb string, args []string) outco
 		err = nil
 	} else if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
+		if cmd.Process != nil {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // a helper may have ignored SIGTERM
+		}
 	}
 	result := outcome{err: err, stdout: stdout.String(), stderr: stderr.String()}
 	if verb == "push" && err != nil {

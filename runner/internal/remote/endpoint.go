@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"agent-runner/runner/internal/remote/sshconn"
 )
@@ -18,13 +19,14 @@ const (
 
 // transport makes single tries. Retries and confirmation are built on top of it, once for both kinds.
 type transport interface {
-	// read returns the current tips of the refs that exist.
+	// read returns the current tips of the listed refs that exist.
 	read(ctx context.Context, q query) (Refs, error)
 	// send returns nil when the server confirms the update. Unless marked errUnclear, an error means that it was not made.
 	send(ctx context.Context, u update) error
 	// set forces refs to their tips, and deletes those whose tip is "".
 	set(ctx context.Context, updates Refs) error
-	checkPush(ctx context.Context) error
+	// probe asks the server to delete probeRef.
+	probe(ctx context.Context) error
 }
 
 // site is a URL as both transports see it.
@@ -38,13 +40,17 @@ func (s site) sshOptions() sshconn.Options {
 	return sshconn.Options{Target: s.server, Env: s.options.Git.Env, Key: s.options.Key, Silence: s.options.Silence}
 }
 
+// obstacleFor is how long a discovered obstacle counts. A Remote may outlive it, such as a server that was short of sessions.
+const obstacleFor = 10 * time.Minute
+
 // endpoint chooses the transport for one URL.
 type endpoint struct {
 	site
 	native  *native
 	command *command
 	// discovered is an obstacle that showed only when the native transport tried, and before it sent any update.
-	discovered string
+	discovered   string
+	discoveredAt time.Time
 }
 
 // newEndpoint prepares a URL. source is what the git command is given to fetch from it.
@@ -55,14 +61,17 @@ func newEndpoint(options Options, url, source string) *endpoint {
 
 // use does a job natively if it can, and otherwise with the git command.
 func (e *endpoint) use(s service, job func(transport) error) error {
+	if e.discovered != "" && time.Since(e.discoveredAt) > obstacleFor {
+		e.discovered, e.command.ssh = "", nil
+	}
 	if e.obstacle(s) == "" {
 		err := job(e.native)
 		why, unsupported := errors.AsType[sshconn.Unsupported](err)
 		if !unsupported {
 			return err
 		}
-		e.discovered = string(why)
-		e.native.close()
+		e.discovered, e.discoveredAt = string(why), time.Now()
+		e.native.hangUp()
 	}
 	return job(e.command)
 }
@@ -81,7 +90,7 @@ func (e *endpoint) describe(ctx context.Context, s service) string {
 	}
 	conn, err := e.native.connection().wait(ctx)
 	if why, unsupported := errors.AsType[sshconn.Unsupported](err); unsupported {
-		e.discovered = string(why)
+		e.discovered, e.discoveredAt = string(why), time.Now()
 		return e.describe(ctx, s)
 	}
 	if err != nil {

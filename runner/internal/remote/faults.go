@@ -18,6 +18,7 @@ var (
 	ErrUnconfirmed = errors.New("the push is not confirmed")
 
 	errRejected = errors.New("the server answered a push with no")
+	errReadOnly = errors.New("this host may not write to the repository")
 	errUnclear  = errors.New("a push was sent, and no answer came")
 	errWornOut  = errors.New("a connection from an earlier call was dead")
 )
@@ -34,6 +35,7 @@ const (
 	CauseRefused     fault.Cause = "refused"
 	CauseContended   fault.Cause = "contended"
 	CauseNotForward  fault.Cause = "not-fast-forward"
+	CauseHung        fault.Cause = "hung"
 	CauseInterrupted fault.Cause = "interrupted"
 )
 
@@ -71,10 +73,23 @@ func mentions(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
-// overloaded recognises a server that is in trouble, as opposed to one that says no.
+// lacksPermission recognises a server that does not let this key or account in.
+func lacksPermission(words string) bool {
+	return mentions(words, "not authorized", "permission denied for", "permission to ", "not allowed to push code", "write access",
+		"key is read-only", "marked as read only", "repository is read-only", "repository is archived")
+}
+
+// saysNo recognises a forge's own refusals. They hold names, which may look like a sign of trouble.
+func saysNo(words string) bool {
+	return lacksPermission(words) || mentions(words, "cannot find repository", "protected branch")
+}
+
+// overloaded recognises a server that is in trouble. Its phrases are ones that a hook would not use to judge a commit.
 func overloaded(words string) bool {
-	return mentions(words, "internal server", "internal error", "try again", "temporarily", "unavailable", "timed out", "timeout",
-		"too many", "cannot allocate", "out of memory", "cannot fork", "bad gateway", "connection refused", "connection reset")
+	return !saysNo(words) && mentions(words, "internal server", "internal error", "try again later", "temporarily unavailable", "service unavailable",
+		"bad gateway", "gateway timeout", "i/o timeout", "deadline exceeded", "connection timed out", "connection refused", "connection reset",
+		"too many requests", "too many connections", "too many open files", "database is locked", "cannot allocate", "out of memory", "cannot fork",
+		"no space left", "unable to create temporary object directory", "unable to migrate objects", "failed to execute git command")
 }
 
 // denied is the fault for a server that ended a session before listing its refs.
@@ -82,7 +97,8 @@ func denied(url, words string) error {
 	if words == "" {
 		return sshconn.NetworkFault(url, "the server ended the session without a word")
 	}
-	if overloaded(words) {
+	// No hook has run yet, so vaguer words are signs of trouble too.
+	if overloaded(words) || !saysNo(words) && mentions(words, "try again", "temporarily", "unavailable", "timed out", "timeout", "too many") {
 		return sshconn.NetworkFault(url, words)
 	}
 	return fault.Block(CauseRefused, fmt.Sprintf("%s refused access: %s", url, words),
@@ -97,6 +113,13 @@ func rejected(url, branch, status, words string) error {
 	if lostRace {
 		return marked{fault.Block(CauseContended, fmt.Sprintf("%s could not update %s: %s", url, branch, said),
 			"run again; if this stays, the server has a stale lock on that branch"), errRejected}
+	}
+	if overloaded(said) {
+		return marked{fault.Block(CauseNetwork, fmt.Sprintf("%s failed to take the push to %s: %s", url, branch, said),
+			"run again; --retry-for 10m keeps trying for longer; if this stays, tell the server's operator"), errRejected}
+	}
+	if lacksPermission(said) {
+		return marked{marked{denied(url, said), errRejected}, errReadOnly}
 	}
 	return marked{fault.Block(CauseRefused, fmt.Sprintf("%s refused the push to %s: %s", url, branch, said),
 		"mend what the server objects to, or have this host's key allowed to push to "+branch), errRejected}

@@ -24,7 +24,6 @@ func TestRelayTakesOneConnectionAndOneRef(t *testing.T) {
 	onBoth(t, func(w *world) {
 		tip := w.rival("entry", "new")
 		w.git("-C", w.bare, "tag", "theirs", "main")
-		w.git("config", "push.followTags", "true")
 		w.git("tag", "-m", "mine", "mine")
 		refs := w.git("for-each-ref")
 		r := w.remote()

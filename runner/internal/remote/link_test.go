@@ -160,5 +160,9 @@ func TestRoundTrips(t *testing.T) {
 	claim := child(tip)
 	within("the claim", 1, push(tip, claim))
 	within("the outcome", 1, push(claim, child(claim)))
+	within("a later look", 1, func() error {
+		_, err := r.ListRefs(t.Context(), heads)
+		return err
+	})
 	within("closing", 0, func() error { r.Close(); return nil })
 }

@@ -175,6 +175,22 @@ func TestFormsOfKnownHosts(t *testing.T) {
 	w.wantLogin("")
 }
 
+func TestPatternsInKnownHosts(t *testing.T) {
+	onBoth(t, func(w *world) {
+		w.sshConfig("HostName LocalHost", "AddressFamily inet")
+		_, port, _ := strings.Cut(w.proxy.Addr, ":")
+		for hosts, trusted := range map[string]bool{
+			"[localhost]:*": true, "[LOCALHOST]:" + port: true, "other,Local?ost": true, "*": true,
+			"[localhost]:1": false, "*,!*localhost*": false, "[l]ocalhost": false, "#localhost": false,
+		} {
+			w.write(w.home.Path(".ssh/known_hosts"), hosts+" "+w.server.HostKeys[0].Public()+" a comment of many words\n")
+			if err := w.fetchError(); (err == nil) != trusted {
+				w.Errorf("%s: %v", hosts, err)
+			}
+		}
+	})
+}
+
 // Without the testbed's shim, only the runner itself can send ssh to $HOME.
 func TestTildeMeansHOME(t *testing.T) {
 	onBoth(t, func(w *world) {

@@ -2,6 +2,7 @@ package remote
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -14,6 +15,8 @@ const (
 	warmFor = time.Second
 	// spareFor is how long an unused session may occupy a process on the server.
 	spareFor = 30 * time.Second
+	// keptFor is the same for the session that a Remote with Keep holds for its next look.
+	keptFor = 5 * time.Minute
 	// hookGrace is how long Close waits for post-receive hooks. Some servers kill them when the client hangs up.
 	hookGrace = 2 * time.Second
 )
@@ -31,14 +34,15 @@ type native struct {
 	spares   map[service]*pending[*session]
 	finished chan struct{} // closed when the server is done with the last push
 
-	config   *sshconn.Config // only dial uses it, and dials do not overlap
-	proven   *sshconn.Conn   // the connection on which a call last got its answer
-	seen     Refs            // the branches as last fetched or pushed
-	expected bool            // the spare push session was asked for by ExpectPush
+	release  func() bool   // unties the last connection from life; only dial uses it, and dials do not overlap
+	proven   *sshconn.Conn // the connection on which a call last got its answer
+	seen     Refs          // the branches as last fetched or pushed
+	speaksV2 bool          // the last upload-pack session did
+	expected bool          // the spare push session was asked for by ExpectPush
 }
 
 func newNative(s site) *native {
-	n := &native{site: s, onNews: func() {}, seen: Refs{}, spares: map[service]*pending[*session]{}}
+	n := &native{site: s, onNews: func() {}, release: func() bool { return false }, seen: Refs{}, spares: map[service]*pending[*session]{}}
 	n.life, n.end = context.WithCancel(context.Background())
 	return n
 }
@@ -54,19 +58,17 @@ func (n *native) connection() *pending[*sshconn.Conn] {
 }
 
 func (n *native) dial() (*sshconn.Conn, error) {
-	if n.config == nil {
-		config, err := sshconn.Resolve(n.life, n.sshOptions())
-		if err != nil {
-			return nil, err
-		}
-		if why := config.Obstacle(); why != "" {
-			return nil, why
-		}
-		n.config = config
+	config, err := sshconn.Resolve(n.life, n.sshOptions())
+	if err != nil {
+		return nil, err
 	}
-	conn, err := n.config.Dial(n.life)
+	if why := config.Obstacle(); why != "" {
+		return nil, why
+	}
+	conn, err := config.Dial(n.life)
 	if err == nil {
-		context.AfterFunc(n.life, conn.Close)
+		n.release()
+		n.release = context.AfterFunc(n.life, conn.Close)
 	}
 	return conn, err
 }
@@ -87,7 +89,11 @@ func (n *native) prepare(s service) {
 	spare := n.takeSpare(s)
 	if spare == nil {
 		spare = n.open(s)
-		time.AfterFunc(spareFor, func() { n.retire(s, spare) })
+		idle := spareFor
+		if s == uploadPack && n.speaksV2 {
+			idle = keptFor
+		}
+		spare.expiry = time.AfterFunc(idle, func() { n.retire(s, spare) })
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -138,6 +144,7 @@ func (n *native) takeSpare(s service) *pending[*session] {
 // session returns the spare session, or else a new one.
 func (n *native) session(s service) *pending[*session] {
 	if spare := n.takeSpare(s); spare != nil {
+		spare.expiry.Stop() // the timer would keep the session's buffers in memory
 		return spare
 	}
 	return n.open(s)
@@ -159,7 +166,7 @@ func (n *native) exchange(ctx context.Context, opening *pending[*session], talk 
 		return err
 	}
 	conn := dialing.value
-	if err == nil || fault.Of(err).Cause != sshconn.CauseNetwork {
+	if err == nil || errors.Is(err, errRejected) || fault.Of(err).Cause != CauseNetwork {
 		n.proven = conn
 		return err
 	}
@@ -170,31 +177,31 @@ func (n *native) exchange(ctx context.Context, opening *pending[*session], talk 
 	return err
 }
 
-func (n *native) checkPush(ctx context.Context) error {
-	return n.exchange(ctx, n.session(receivePack), func(s *session) error {
-		defer s.decline()
-		_, err := s.advertisement()
-		return err
-	})
+func (n *native) close() {
+	n.hangUp()
+	n.end()
 }
 
-func (n *native) close() {
+// hangUp ends the sessions and the connection. A later call dials again.
+func (n *native) hangUp() {
 	n.mu.Lock()
 	spares, finished, dialing := n.spares, n.finished, n.conn
 	n.spares, n.finished = map[service]*pending[*session]{}, nil
 	n.mu.Unlock()
+	if dialing == nil || !dialing.ready() || dialing.err != nil {
+		return
+	}
+	conn := dialing.value
+	defer conn.Close()
 	// A write can block on a stalled connection; ending the connection frees it.
-	defer time.AfterFunc(hookGrace, n.end).Stop()
+	defer time.AfterFunc(hookGrace, conn.Close).Stop()
 	for _, spare := range spares {
+		spare.expiry.Stop()
 		if spare.ready() && spare.err == nil && closed(spare.value.listed) { // an earlier write would wait for the server
 			spare.value.decline()
 		}
 	}
 	if finished != nil {
 		<-finished
-	}
-	n.end()
-	if dialing != nil && dialing.ready() && dialing.err == nil {
-		dialing.value.Close()
 	}
 }

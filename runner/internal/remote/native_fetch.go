@@ -18,34 +18,28 @@ import (
 	"agent-runner/runner/internal/remote/sshconn"
 )
 
-func (n *native) read(ctx context.Context, q query) (Refs, error) {
-	found := Refs{}
-	err := n.exchange(ctx, n.session(uploadPack), func(s *session) error {
-		refs, err := s.advertisement()
-		if err != nil {
+func (n *native) read(ctx context.Context, q query) (listed Refs, err error) {
+	err = n.exchange(ctx, n.session(uploadPack), func(s *session) (err error) {
+		listed, err = s.refsFor(q)
+		n.speaksV2 = s.v2
+		if err == nil && s.v2 {
+			defer n.prepare(uploadPack) // for the next look
+		}
+		if err != nil || !q.objects {
 			s.decline()
 			return err
 		}
-		for ref, tip := range refs.References {
-			if q.matches(ref) {
-				found[ref] = git.Hash(tip.String())
-			}
-		}
-		if !q.objects {
-			s.decline()
-			return nil
-		}
-		return n.obtain(ctx, s, found, q.known)
+		return n.obtain(ctx, s, named(listed, q.names...), q.known)
 	})
 	if err != nil {
 		return nil, err
 	}
 	if q.objects {
-		for ref, tip := range found {
+		for ref, tip := range listed {
 			n.see(ref, tip)
 		}
 	}
-	return found, nil
+	return listed, nil
 }
 
 // maxSeen bounds the memory of a Remote that meets ever new branches.
@@ -55,7 +49,7 @@ func (n *native) see(ref string, tip git.Hash) {
 	if len(n.seen) > maxSeen {
 		clear(n.seen)
 	}
-	if strings.HasPrefix(ref, heads) {
+	if isBranch(ref) {
 		n.seen[ref] = tip
 	}
 }
@@ -77,19 +71,19 @@ func (n *native) obtain(ctx context.Context, s *session, refs Refs, haves []git.
 	if !n.sharesHistory(lacking(refs, haves), haves) {
 		haves = objects.neighbours(ctx, n.options.Name, haves)
 	}
-	wants := tips(lacking(refs, haves))
-	if len(wants) == 0 {
+	missing := lacking(refs, haves)
+	if len(missing) == 0 {
 		s.decline()
 		return nil
 	}
 	defer s.channel.Close()
-	if len(s.refs.Shallows) > 0 || !s.refs.Capabilities.Supports(capability.Sideband64k) {
-		return sshconn.Unsupported("the server is shallow or lacks side-band-64k")
-	}
+	wants := tips(missing)
 	if err := s.request(wants, haves); err != nil {
-		return s.lost()
+		return err
 	}
-	n.onNews()
+	if len(named(missing, heads)) > 0 {
+		n.onNews()
+	}
 	if err := s.download(ctx, objects); err != nil {
 		return err
 	}
@@ -98,6 +92,12 @@ func (n *native) obtain(ctx context.Context, s *session, refs Refs, haves []git.
 
 // request sends the wants, every have and "done" together, so the pack comes after one round trip.
 func (s *session) request(wants, haves []git.Hash) error {
+	if s.v2 {
+		return s.requestV2(wants, haves)
+	}
+	if len(s.refs.Shallows) > 0 || !s.refs.Capabilities.Supports(capability.Sideband64k) {
+		return sshconn.Unsupported("the server is shallow or lacks side-band-64k")
+	}
 	want := packp.NewUploadRequest()
 	for _, tip := range wants {
 		want.Wants = append(want.Wants, plumbing.NewHash(string(tip)))
@@ -111,19 +111,28 @@ func (s *session) request(wants, haves []git.Hash) error {
 	if err := want.Encode(&message); err != nil {
 		return err
 	}
-	var lines []string
+	if err := pktline.NewEncoder(&message).EncodeString(haveLines(haves)...); err != nil {
+		return err
+	}
+	if _, err := s.channel.Write(message.Bytes()); err != nil {
+		return s.lost()
+	}
+	return nil
+}
+
+func haveLines(haves []git.Hash) (lines []string) {
 	for _, have := range haves {
 		lines = append(lines, "have "+string(have)+"\n")
 	}
-	if err := pktline.NewEncoder(&message).EncodeString(append(lines, "done\n")...); err != nil {
-		return err
-	}
-	_, err := s.channel.Write(message.Bytes())
-	return err
+	return append(lines, "done\n")
 }
 
 func (s *session) download(ctx context.Context, objects store) error {
-	s.skipAcknowledgements()
+	if !s.v2 {
+		s.skipAcknowledgements()
+	} else if err := s.awaitPackV2(); err != nil {
+		return err
+	}
 	var said sshconn.Tail
 	var end error
 	bands := sideband.NewDemuxer(sideband.Sideband64k, s.output)

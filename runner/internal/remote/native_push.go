@@ -44,6 +44,9 @@ func (n *native) send(ctx context.Context, u update) error {
 
 // forgetListing keeps refs that Warm listed before a push from answering a Fetch after it.
 func (n *native) forgetListing() {
+	if n.speaksV2 {
+		return // such a session has listed nothing yet
+	}
 	if warm := n.takeSpare(uploadPack); warm != nil {
 		go n.discard(warm)
 	}
@@ -58,7 +61,7 @@ func (n *native) set(ctx context.Context, updates Refs) error {
 			s.decline()
 			return err
 		}
-		out := &upload{session: s, allowed: func() error { return nil }}
+		out := &upload{session: s, allowed: always}
 		var commits []git.Hash
 		for ref, tip := range updates {
 			command := refCommand(ref, git.Hash(refs.References[ref].String()), tip)
@@ -77,6 +80,16 @@ func (n *native) set(ctx context.Context, updates Refs) error {
 		return n.deliver(ctx, out, commits, nil)
 	})
 }
+
+func (n *native) probe(ctx context.Context) error {
+	// go-git sends no command from nothing to nothing. The server takes a tip that it does not know for the same.
+	deletion := refCommand(probeRef, git.Hash(strings.Repeat("f", len(plumbing.ZeroHash.String()))), "")
+	return n.exchange(ctx, n.session(receivePack), func(s *session) error {
+		return n.deliver(ctx, &upload{session: s, commands: []*packp.Command{deletion}, allowed: always}, nil, nil)
+	})
+}
+
+func always() error { return nil }
 
 func refCommand(ref string, from, to git.Hash) *packp.Command {
 	return &packp.Command{Name: plumbing.ReferenceName(ref), Old: plumbing.NewHash(string(from)), New: plumbing.NewHash(string(to))}

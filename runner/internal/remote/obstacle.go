@@ -37,7 +37,7 @@ func (s site) settingObstacle() string {
 		}
 	}
 	remote := "remote." + s.options.Name
-	for _, key := range []string{"core.sshcommand", "protocol.allow", "protocol.ssh.allow", remote + ".uploadpack", remote + ".receivepack", remote + ".vcs"} {
+	for _, key := range []string{"core.sshcommand", "protocol.allow", "protocol.ssh.allow", remote + ".uploadpack", remote + ".receivepack", remote + ".vcs", remote + ".serveroption"} {
 		if value := s.options.Config.Get(key); value != "" && value != "always" {
 			return key + " is set"
 		}
@@ -76,6 +76,8 @@ func (e *endpoint) pushObstacle() string {
 		return "there is a pre-push hook"
 	case exists(filepath.Join(e.options.GitDir, "lfs")):
 		return "the repository uses LFS"
+	case e.submoduleRule() != ignoreSubmodules:
+		return "push.recurseSubmodules or submodule.recurse is set"
 	case e.command.mirrored:
 		return "the remote has several push URLs"
 	}

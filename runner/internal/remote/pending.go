@@ -15,6 +15,8 @@ type pending[T openable] struct {
 	value T
 	err   error
 	at    time.Time
+	// expiry ends a spare session that is not used.
+	expiry *time.Timer
 }
 
 func begin[T openable](open func() (T, error)) *pending[T] {

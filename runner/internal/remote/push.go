@@ -32,6 +32,16 @@ func (u update) ref() string { return heads + u.branch }
 // Push moves the branch from base to commit, which must descend from base. An empty base creates the branch.
 // With ErrUnconfirmed the push may have landed or may still land; with any other error it did not.
 func (r *Remote) Push(ctx context.Context, branch string, base, commit git.Hash) (Pushed, error) {
+	pushed, err := r.pushBranch(ctx, branch, base, commit)
+	if pushed.Landed && r.options.Config.Bool("push.followtags") {
+		if err := r.pushTags(ctx, commit); err != nil {
+			r.options.Notify(fmt.Sprintf("%s was pushed, but perhaps not its tags: %v", branch, err))
+		}
+	}
+	return pushed, err
+}
+
+func (r *Remote) pushBranch(ctx context.Context, branch string, base, commit git.Hash) (Pushed, error) {
 	u := update{branch: branch, base: base, commit: commit}
 	u.forward = sync.OnceValue(func() error { return checkForward(ctx, r.options.Git, u) })
 	p := &push{update: u, to: r.writer}
@@ -119,8 +129,8 @@ func (p *push) settle(ctx context.Context) error {
 	}
 	landed, err := p.to.options.Git.Contains(ctx, tip, p.commit)
 	p.result = Pushed{Landed: landed, Tip: tip}
-	if notify := p.to.options.Notify; landed && notify != nil {
-		notify(fmt.Sprintf("the push of %s got no clear answer, but the remote has it", p.commit.Short()))
+	if landed {
+		p.to.options.Notify(fmt.Sprintf("the push of %s got no clear answer, but the remote has it", p.commit.Short()))
 	}
 	return err
 }

@@ -263,3 +263,29 @@ func TestPushIsTruthfulAtEveryCut(t *testing.T) {
 		r.Close()
 	}
 }
+
+func TestHookInTroubleIsRetried(t *testing.T) {
+	onBoth(t, func(w *world) {
+		// Two failures in a row, as Gitea words them, and then one success.
+		w.hook("pre-receive", `if mkdir 1 || mkdir 2; then echo "error: Internal Server Error (no specific error)"; exit 1; fi; rmdir 1 2`)
+		r, mine := w.remote(), w.commit("mine")
+		w.wantLands(r, w.base, mine)
+		if pushed, err := r.Push(w.Context(), "side", "", mine); err != nil || !pushed.Landed {
+			w.Error(pushed, err)
+		}
+		w.must(r.SetRefs(w.Context(), Refs{OwnRefs + "a": mine}))
+		r.options.RetryFor = 0
+		_, err := r.Push(w.Context(), "main", mine, w.commit("more"))
+		w.wantFault(err, CauseNetwork, "Internal Server Error")
+	})
+}
+
+func TestHookThatJudgesIsNotInTrouble(t *testing.T) {
+	onBoth(t, func(w *world) {
+		w.hook("pre-receive", "echo Too many files, and a timeout in the tests: mend that and try again; exit 1")
+		r := w.remote()
+		_, err := r.Push(w.Context(), "main", w.base, w.commit("mine"))
+		w.wantRefusal(err, CauseRefused, "Too many files")
+		w.must(r.CheckPush(w.Context()))
+	})
+}

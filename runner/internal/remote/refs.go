@@ -28,13 +28,37 @@ type query struct {
 	objects bool
 	// known are commits that are complete here.
 	known []git.Hash
+	// tags adds all tags and their targets to the listing, without their objects.
+	tags bool
 }
 
-func (q query) matches(ref string) bool {
-	return slices.ContainsFunc(q.names, func(name string) bool {
-		return name == ref || strings.HasSuffix(name, "/") && strings.HasPrefix(ref, name)
-	})
+func (q query) listed() []string {
+	if q.tags {
+		return append(slices.Clone(q.names), tagRefs)
+	}
+	return q.names
 }
+
+// named returns the refs that one of the names stands for.
+func named(refs Refs, names ...string) Refs {
+	found := Refs{}
+	for _, name := range names {
+		if tip, ok := refs[name]; ok {
+			found[name] = tip
+		}
+		if !strings.HasSuffix(name, "/") {
+			continue
+		}
+		for ref, tip := range refs {
+			if strings.HasPrefix(ref, name) {
+				found[ref] = tip
+			}
+		}
+	}
+	return found
+}
+
+func isBranch(ref string) bool { return strings.HasPrefix(ref, heads) }
 
 // lacking returns the refs whose tips are not among the commits.
 func lacking(refs Refs, commits []git.Hash) Refs {
@@ -46,7 +70,7 @@ func lacking(refs Refs, commits []git.Hash) Refs {
 // tips returns each tip once.
 func tips(refs Refs) []git.Hash { return slices.Compact(slices.Sorted(maps.Values(refs))) }
 
-// Fetch returns the branch's tip, with all its objects stored. It changes no ref.
+// Fetch returns the branch's tip, with all its objects stored. It changes no ref, but see Options.Tags.
 // known are commits that are complete here; they may include "". A missing branch is ErrNoBranch.
 func (r *Remote) Fetch(ctx context.Context, branch string, known ...git.Hash) (git.Hash, error) {
 	found, err := r.FetchRefs(ctx, []string{heads + branch}, known...)
@@ -60,7 +84,20 @@ func (r *Remote) Fetch(ctx context.Context, branch string, known ...git.Hash) (g
 // A ref that the remote lacks is left out.
 func (r *Remote) FetchRefs(ctx context.Context, names []string, known ...git.Hash) (Refs, error) {
 	known = slices.DeleteFunc(slices.Clone(known), func(commit git.Hash) bool { return commit == "" })
-	return r.read(ctx, query{names: names, objects: true, known: known})
+	q := query{names: names, objects: true, known: known}
+	q.tags = r.options.Tags && r.tagOption() != "--no-tags" && slices.ContainsFunc(names, isBranch)
+	listed, err := r.read(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	found := named(listed, names...)
+	if q.tags {
+		news := len(lacking(found, known)) > 0
+		if err := r.bringTags(ctx, named(listed, tagRefs), news, append(known, tips(found)...)); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
 }
 
 // ListRefs is FetchRefs without the objects.

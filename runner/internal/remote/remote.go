@@ -5,6 +5,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -14,6 +15,17 @@ import (
 )
 
 const defaultSilence = 20 * time.Second
+
+// The other limits, as multiples of Options.Silence.
+const (
+	// listLimit is for a server to list its refs. sshd answers keepalives even when the forge behind it hangs.
+	listLimit = 3
+	// hookLimit is for a hook, here or on the server, which may rightly take long.
+	hookLimit = 45
+)
+
+// probeRef is a ref that never exists.
+const probeRef = OwnRefs + "probe"
 
 // Options configures a Remote.
 type Options struct {
@@ -27,7 +39,7 @@ type Options struct {
 	Key string
 	// RetryFor is the budget of each Fetch or Push. Zero means one try.
 	RetryFor time.Duration
-	// Notify, if set, gets a line for each retry, and for a push that is found to have landed.
+	// Notify, if set, gets a line for each retry, for a push that is found to have landed, and for a tag that was left behind.
 	Notify func(string)
 	// Landed, if set, asks the forge about a push that the remote itself cannot confirm.
 	Landed func(ctx context.Context, branch string, commit git.Hash) bool
@@ -44,11 +56,15 @@ type Remote struct {
 	options Options
 	// reader and writer are the same unless the remote has a URL of its own for pushes.
 	reader, writer *endpoint
+	tags           tagState
 }
 
 // New prepares a remote. It does not use the network.
 func New(options Options) (*Remote, error) {
 	options.Silence = cmp.Or(options.Silence, defaultSilence)
+	if options.Notify == nil {
+		options.Notify = func(string) {}
+	}
 	fetchURL, pushURLs := remoteURLs(options.Config, options.Name)
 	if fetchURL == "" {
 		return nil, fault.Block(CauseNoRemote, fmt.Sprintf("this checkout has no remote named %q", options.Name),
@@ -86,12 +102,16 @@ func (r *Remote) ExpectPush(ctx context.Context) {
 	}
 }
 
-// CheckPush asks whether the server lets this host push, and changes nothing.
-// Hooks and branch protection judge only a real push.
+// CheckPush asks whether the server lets this host push, and changes nothing. Gitea and Forgejo
+// say so only in a hook, so it asks them to delete a ref that does not exist. Branch protection judges only a real push.
 func (r *Remote) CheckPush(ctx context.Context) error {
-	return r.retry(ctx, func() error {
-		return r.writer.use(receivePack, func(t transport) error { return t.checkPush(ctx) })
+	err := r.retry(ctx, func() error {
+		return r.writer.use(receivePack, func(t transport) error { return t.probe(ctx) })
 	})
+	if Refused(err) && errors.Is(err, errRejected) && !errors.Is(err, errReadOnly) {
+		return nil // a hook that dislikes this ref says nothing about branches
+	}
+	return err
 }
 
 // Describe says in one line how the remote is reached. It connects if it has to.

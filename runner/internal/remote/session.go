@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/format/pktline"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 
+	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/remote/sshconn"
 )
 
@@ -26,6 +28,7 @@ type session struct {
 
 	listed   chan struct{}
 	listedAt time.Time
+	v2       bool // the session began without refs; see session_v2.go
 	refs     *packp.AdvRefs
 	err      error
 }
@@ -33,7 +36,12 @@ type session struct {
 func startSession(at site, conn *sshconn.Conn, name service) (*session, error) {
 	// Forges parse this line themselves, and expect git's way of quoting.
 	path := strings.NewReplacer(`'`, `'\''`, `!`, `'\!'`).Replace(at.path)
-	channel, err := conn.Start(fmt.Sprintf("%s '%s'", name, path))
+	// Version 2 costs a round trip more, unless the session is opened ahead.
+	var env []string
+	if name == uploadPack && at.options.Keep {
+		env = []string{askForV2}
+	}
+	channel, err := conn.Start(fmt.Sprintf("%s '%s'", name, path), env...)
 	if err != nil {
 		return nil, err
 	}
@@ -48,6 +56,7 @@ type readerFunc func([]byte) (int, error)
 func (f readerFunc) Read(p []byte) (int, error) { return f(p) }
 
 func (s *session) read(p []byte) (int, error) {
+	defer time.AfterFunc(hookLimit*s.site.options.Silence, s.conn.Close).Stop()
 	n, err := s.channel.Read(p)
 	if err != nil {
 		s.ended.Store(true)
@@ -57,15 +66,15 @@ func (s *session) read(p []byte) (int, error) {
 
 func (s *session) list() {
 	defer close(s.listed)
-	// sshd answers keepalives even when the forge behind it hangs, and no hook runs this early.
-	stuck := time.AfterFunc(3*s.site.options.Silence, s.conn.Close)
+	stuck := time.AfterFunc(listLimit*s.site.options.Silence, s.conn.Close)
 	defer stuck.Stop()
-	if _, err := s.output.Peek(1); err != nil {
-		if s.channel.Wait() {
-			s.err = denied(s.site.url, sshconn.Words(s.channel.Stderr.String()))
-		} else {
-			s.err = s.conn.Lost("the server did not list its branches")
-		}
+	if start, _ := s.output.Peek(len(pktline.FlushPkt)); !packetStart.Match(start) {
+		s.err = s.refusal()
+		return
+	}
+	s.v2 = s.beginsWith(greetingV2)
+	if s.v2 {
+		s.err = s.greetV2()
 		return
 	}
 	stuck.Stop()
@@ -81,6 +90,50 @@ func (s *session) list() {
 	}
 }
 
+var packetStart = regexp.MustCompile(`^[0-9a-f]{4}$`)
+
+// beginsWith compares the first packet. It looks at the length first, so as not to wait for more than the server sends.
+func (s *session) beginsWith(packet string) bool {
+	for _, length := range []int{len(pktline.FlushPkt), len(packet)} {
+		if start, _ := s.output.Peek(length); string(start) != packet[:length] {
+			return false
+		}
+	}
+	return true
+}
+
+// refusal is the fault for a session that does not speak git's protocol. Gitea, for one, prints an empty line and exits.
+func (s *session) refusal() error {
+	const enough = 200
+	_ = s.channel.CloseWrite()
+	printed, _ := io.ReadAll(io.LimitReader(s.output, enough))
+	_, _ = io.Copy(io.Discard, s.output)
+	if !s.channel.Wait() {
+		return s.conn.Lost("the server did not list its branches")
+	}
+	return denied(s.site.url, sshconn.Words(string(printed)+"\n"+s.channel.Stderr.String()))
+}
+
+// refsFor returns the refs that a query lists, with the targets of annotated tags.
+func (s *session) refsFor(q query) (Refs, error) {
+	advertised, err := s.advertisement()
+	if err != nil {
+		return nil, err
+	}
+	if s.v2 {
+		all, err := s.listV2(q)
+		return named(all, q.listed()...), err
+	}
+	all := Refs{}
+	for ref, tip := range advertised.References {
+		all[ref] = git.Hash(tip.String())
+	}
+	for ref, target := range advertised.Peeled {
+		all[ref+peeled] = git.Hash(target.String())
+	}
+	return named(all, q.listed()...), nil
+}
+
 func (s *session) advertisement() (*packp.AdvRefs, error) {
 	<-s.listed
 	return s.refs, s.err
@@ -91,7 +144,7 @@ func (s *session) usable() bool {
 	if !closed(s.listed) {
 		return s.conn.Alive()
 	}
-	return s.conn.Alive() && s.err == nil && (s.service == receivePack || time.Since(s.listedAt) < warmFor)
+	return s.conn.Alive() && s.err == nil && (s.service == receivePack || s.v2 || time.Since(s.listedAt) < warmFor)
 }
 
 // lost is the fault for a session that broke off.

@@ -39,8 +39,27 @@ func (s store) neighbours(ctx context.Context, remote string, known []git.Hash) 
 
 // present returns those of the objects that exist here.
 func (s store) present(ctx context.Context, objects []git.Hash) ([]git.Hash, error) {
-	return s.hashes(ctx, revisions("", objects), "cat-file", "--batch-check=%(objectname)")
+	return s.offline().hashes(ctx, revisions("", objects), "cat-file", "--batch-check=%(objectname)")
 }
+
+// resolves reports for each ref or hash whether it names an object here.
+func (s store) resolves(ctx context.Context, names []string) ([]bool, error) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	out, err := s.offline().git.Pipe(ctx, strings.NewReader(strings.Join(names, "\n")+"\n"), "cat-file", "--batch-check=%(objecttype)")
+	var found []bool
+	for line := range strings.Lines(string(out)) {
+		found = append(found, !strings.HasSuffix(line, " missing\n"))
+	}
+	if err == nil && len(found) != len(names) {
+		err = fmt.Errorf("git cat-file gave %d answers to %d questions", len(found), len(names))
+	}
+	return found, err
+}
+
+// offline keeps a partial clone from fetching an object just to say whether it has it.
+func (s store) offline() store { return store{s.git.With("GIT_NO_LAZY_FETCH=1")} }
 
 // hashes returns the lines of a command's output that hold only a hash.
 func (s store) hashes(ctx context.Context, input string, args ...string) ([]git.Hash, error) {

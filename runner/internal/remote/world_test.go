@@ -38,6 +38,10 @@ type world struct {
 
 func newWorld(t *testing.T, sshdSettings ...string) *world {
 	t.Parallel()
+	return buildWorld(t, sshdSettings...)
+}
+
+func buildWorld(t *testing.T, sshdSettings ...string) *world {
 	w := &world{T: t, server: testbed.NewServer(t, sshdSettings...), dir: t.TempDir(), native: true}
 	w.proxy = testbed.NewProxy(t, w.server.Addr)
 	w.home = testbed.NewHome(t, w.server, w.proxy.Addr)

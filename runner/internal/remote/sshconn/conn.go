@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,7 +44,7 @@ func newConn(client *ssh.Client, w *wire, server, key string) *Conn {
 
 // keepAlive makes a healthy server speak, so that silence means a dead connection and not a slow hook or a long build.
 func (c *Conn) keepAlive() {
-	for c.Alive() {
+	for !c.wire.closed.Load() {
 		time.Sleep(c.wire.silence / 4)
 		if _, _, err := c.client.SendRequest("keepalive@openssh.com", true, nil); err != nil {
 			c.Close()
@@ -52,7 +53,13 @@ func (c *Conn) keepAlive() {
 }
 
 // Alive reports whether the connection is not known to have ended.
-func (c *Conn) Alive() bool { return !c.wire.closed.Load() }
+// It ends one that has slept: the server has most likely forgotten it, and may never say so.
+func (c *Conn) Alive() bool {
+	if c.wire.slept() {
+		c.Close()
+	}
+	return !c.wire.closed.Load()
+}
 
 // Close ends the connection at once.
 func (c *Conn) Close() { c.wire.Close() }
@@ -72,11 +79,18 @@ func (c *Conn) openSpare() {
 }
 
 // Start runs a command. It waits for no reply: the output, or the lack of it, is the reply.
-func (c *Conn) Start(command string) (*Session, error) {
+// env holds variables as NAME=value, which the server may ignore.
+func (c *Conn) Start(command string, env ...string) (*Session, error) {
 	spare := <-c.spares
 	go c.openSpare()
 	if _, refused := errors.AsType[*ssh.OpenChannelError](spare.err); refused {
 		return nil, Unsupported("the server allows too few sessions on one connection")
+	}
+	for _, variable := range env {
+		name, value, _ := strings.Cut(variable, "=")
+		if spare.err == nil {
+			_, spare.err = spare.session.SendRequest("env", false, ssh.Marshal(struct{ Name, Value string }{name, value}))
+		}
 	}
 	if spare.err == nil {
 		_, spare.err = spare.session.SendRequest("exec", false, ssh.Marshal(struct{ Command string }{command}))

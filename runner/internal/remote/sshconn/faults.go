@@ -33,7 +33,9 @@ const maxWords = 2000
 var (
 	terminalCodes = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b\n]*(\a|\x1b\\))`)
 	urlSecret     = regexp.MustCompile(`(?i)(https?://)[^/\s]*@|(://[^/:@\s]*):[^/\s]*(@)`)
-	plainWord     = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+	// emptyLine includes the frame that git and Gitea put round a message.
+	emptyLine = regexp.MustCompile(`^(remote: ?)?(error:)?$`)
+	plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
 )
 
 // Words makes what a server or a command said fit for a message: one line of bounded length,
@@ -41,7 +43,8 @@ var (
 func Words(text string) string {
 	var lines []string
 	for line := range strings.Lines(strings.ReplaceAll(terminalCodes.ReplaceAllString(text, ""), "\r", "\n")) {
-		if line = strings.Join(strings.Fields(strings.Map(printable, line)), " "); line != "" {
+		line = strings.Join(strings.Fields(strings.Map(printable, line)), " ")
+		if !emptyLine.MatchString(line) {
 			lines = append(lines, line)
 		}
 	}

@@ -1,82 +1,96 @@
 package sshconn
 
 import (
-	"errors"
+	"bytes"
+	"cmp"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/skeema/knownhosts"
 	"golang.org/x/crypto/ssh"
-	xknownhosts "golang.org/x/crypto/ssh/knownhosts"
+	"golang.org/x/crypto/ssh/knownhosts"
 
 	"agent-runner/runner/internal/fault"
 )
 
 // hostKeys is what the known_hosts files say about one server.
 type hostKeys struct {
-	config  *Config
-	db      *knownhosts.HostKeyDB
-	address string // the name under which the server is listed, with a port
+	config *Config
+	// listed holds the server's keys and its authorities, and all every line of the files.
+	listed, all []listing
 }
 
 func (c *Config) hostKeys() (hostKeys, error) {
-	files := slices.DeleteFunc(slices.Concat(c.paths("userknownhostsfile"), c.paths("globalknownhostsfile")), func(path string) bool {
-		_, err := os.Stat(path)
-		return err != nil
-	})
-	db, err := knownhosts.NewDB(files...)
+	all, err := readListings(slices.Concat(c.paths("userknownhostsfile"), c.paths("globalknownhostsfile")))
 	if err != nil {
 		return hostKeys{}, fault.Block(CauseHostKey, "cannot read the known host keys: "+Words(err.Error()), "mend that file, then: "+c.login())
 	}
-	h := hostKeys{config: c, db: db, address: c.listedAs()}
+	under := func(name string) []listing {
+		return slices.DeleteFunc(slices.Clone(all), func(l listing) bool { return l.marker != "" && l.marker != authority || !l.covers(name) })
+	}
+	h := hostKeys{config: c, all: all, listed: under(c.listedAs())}
 	// Like OpenSSH, accept a line without a port when none has this port.
-	if portless := net.JoinHostPort(c.get("hostname"), "22"); c.get("hostkeyalias") == "" && !h.known() && len(db.HostKeys(portless)) > 0 {
-		h.address = portless
+	if !h.known() {
+		h.listed = under(c.hostName())
 	}
 	return h, nil
 }
 
-func (c *Config) listedAs() string {
-	if alias := c.get("hostkeyalias"); alias != "" {
-		return net.JoinHostPort(alias, "22")
-	}
-	return c.address()
+// hostName is the name to which the server's key or certificate must belong.
+func (c *Config) hostName() string {
+	return strings.ToLower(cmp.Or(c.get("hostkeyalias"), c.get("hostname")))
 }
 
-func (h hostKeys) known() bool { return len(h.db.HostKeys(h.address)) > 0 }
+// listedAs is the server's name as known_hosts spells it.
+func (c *Config) listedAs() string {
+	if c.get("hostkeyalias") != "" {
+		return c.hostName()
+	}
+	return knownhosts.Normalize(net.JoinHostPort(c.hostName(), c.get("port")))
+}
+
+func (h hostKeys) known() bool { return len(h.listed) > 0 }
 
 // algorithms names the types of the known keys. Otherwise a server with several could show one that is not listed.
 func (h hostKeys) algorithms() []string {
-	allowed := strings.Split(h.config.get("hostkeyalgorithms"), ",")
-	if !h.known() {
-		return slices.DeleteFunc(allowed, func(name string) bool { return strings.Contains(name, "-cert-") })
-	}
-	listed := h.db.HostKeyAlgorithms(h.address)
-	if slices.ContainsFunc(h.db.HostKeys(h.address), func(key knownhosts.PublicKey) bool { return key.Cert }) {
-		// An authority may sign keys of any type, not only of its own.
-		listed = append(listed, slices.DeleteFunc(slices.Clone(allowed), func(name string) bool { return !strings.Contains(name, "-cert-") })...)
-	}
-	return common(allowed, listed)
+	return slices.DeleteFunc(strings.Split(h.config.get("hostkeyalgorithms"), ","), func(name string) bool {
+		if strings.Contains(name, "-cert-") { // an authority may sign keys of any type, not only of its own
+			return !slices.ContainsFunc(h.listed, func(l listing) bool { return l.marker == authority })
+		}
+		if strings.HasPrefix(name, "rsa-sha2-") {
+			name = ssh.KeyAlgoRSA
+		}
+		return h.known() && !slices.ContainsFunc(h.listed, func(l listing) bool { return l.marker == "" && l.key.Type() == name })
+	})
+}
+
+func lists(listings []listing, marker string, key ssh.PublicKey) bool {
+	return slices.ContainsFunc(listings, func(l listing) bool { return l.marker == marker && bytes.Equal(l.key.Marshal(), key.Marshal()) })
 }
 
 func (h hostKeys) check(_ string, remote net.Addr, key ssh.PublicKey) error {
-	err := h.db.HostKeyCallback()(h.address, remote, key)
-	if err == nil {
-		return nil
-	}
 	shown := fmt.Sprintf("%s %s", key.Type(), ssh.FingerprintSHA256(key))
-	mismatch, ok := errors.AsType[*xknownhosts.KeyError](err)
-	switch {
-	case !ok:
-		return fault.Block(CauseHostKey, fmt.Sprintf("the host key of %s (%s) is not trusted: %s", h.config.server(), shown, Words(err.Error())),
+	distrust := func(why string) error {
+		return fault.Block(CauseHostKey, fmt.Sprintf("the host key of %s (%s) is not trusted: %s", h.config.server(), shown, why),
 			"ask the server's operator for its current host key, and list that in known_hosts")
-	case len(mismatch.Want) == 0:
+	}
+	certificate, certified := key.(*ssh.Certificate)
+	switch {
+	case lists(h.all, revoked, key), lists(h.all, revoked, bareKey(key)), certified && lists(h.all, revoked, certificate.SignatureKey):
+		return distrust("it is revoked")
+	case lists(h.listed, "", bareKey(key)):
+		return nil
+	case certified:
+		checker := ssh.CertChecker{IsHostAuthority: func(signer ssh.PublicKey, _ string) bool { return lists(h.listed, authority, signer) }}
+		if err := checker.CheckHostKey(net.JoinHostPort(h.config.hostName(), "22"), remote, key); err != nil {
+			return distrust(Words(err.Error()))
+		}
+		return nil
+	case !h.known():
 		return h.config.UnknownHost("it shows " + shown)
 	}
-	return h.config.changedHost("it shows "+shown, mismatch.Want[0].Filename)
+	return h.config.changedHost("it shows "+shown, h.listed[0].file)
 }
 
 // UnknownHost is the fault for a server that known_hosts does not list.
@@ -93,7 +107,7 @@ func (c *Config) ChangedHost(detail string) *fault.Error {
 func (c *Config) changedHost(detail, file string) *fault.Error {
 	return fault.Block(CauseHostKey, fmt.Sprintf("the host key of %s has changed, so someone may be intercepting the connection: %s", c.server(), detail),
 		fmt.Sprintf("only if the server's operator confirms the new key: ssh-keygen -f %s -R %s && %s",
-			c.home.abbreviate(file), Quote(knownhosts.Normalize(c.listedAs())), c.login()))
+			c.home.abbreviate(file), Quote(c.listedAs()), c.login()))
 }
 
 // login is the command with which a person reaches the same server.

@@ -16,6 +16,7 @@ type wire struct {
 	silence time.Duration
 	closed  atomic.Bool
 	broken  atomic.Pointer[string]
+	heard   atomic.Int64 // when the server last spoke, in nanoseconds of the wall clock
 }
 
 func (w *wire) Read(p []byte) (int, error) {
@@ -24,10 +25,14 @@ func (w *wire) Read(p []byte) (int, error) {
 	if err != nil {
 		w.fail(err)
 	} else {
+		w.heard.Store(time.Now().UnixNano())
 		acknowledge(w.Conn)
 	}
 	return n, err
 }
+
+// slept reports a silence that the read deadline has missed, as its clock stands still while the machine sleeps.
+func (w *wire) slept() bool { return time.Since(time.Unix(0, w.heard.Load())) > 2*w.silence }
 
 func (w *wire) Write(p []byte) (int, error) {
 	n, err := w.Conn.Write(p)
