@@ -1,6 +1,7 @@
 package handoff
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -100,6 +101,9 @@ const (
 func appendProse(said []byte, prose, markup string) []byte {
 	for _, r := range prose {
 		repeated := (r == '-' || r == '~') && len(said) > 0 && rune(said[len(said)-1]) == r
+		if r == 'X' && bytes.HasSuffix(said, []byte("[")) {
+			r = 'x' // a ticked box
+		}
 		if !unicode.IsSpace(r) && !strings.ContainsRune(markup, r) && !repeated {
 			said = utf8.AppendRune(said, r)
 		}
@@ -123,5 +127,8 @@ func appendCode(said []byte, code, language string) []byte {
 		words := strings.FieldsFunc(strings.ToLower(code), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 		code = strings.Join(words, "")
 	}
+	// A fence that a tab indents leaves some spaces before each of its lines.
+	margin := code[:len(code)-len(strings.TrimLeft(code, " "))]
+	code = strings.ReplaceAll("\n"+code, "\n"+margin, "\n")
 	return append(said, "```"+language+"\n"+strings.Trim(code, "\n")+"```"...)
 }

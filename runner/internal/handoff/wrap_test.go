@@ -67,6 +67,9 @@ func claimed(t *testing.T) string {
 
 func TestAFormatterChangesNoDecision(t *testing.T) {
 	texts := []string{claimed(t)}
+	for _, steps := range []string{"1. Build it:\n\t```sh\n\tmake a\n\t```\n", "- [X] `make a`\n", "1. Configure the relay password; `make start`\n"} {
+		texts = append(texts, address+placements["indented"](steps))
+	}
 	// A formatter makes one paragraph, or code, of these.
 	joined := []string{"no bullets", "typed bullets", "hard breaks", "rules right below", "no-break bullets", "indented fields", "fields after a tab", "no-break headings", "cramped headings", "no bold"}
 	for _, name := range slices.Sorted(maps.Keys(spellings)) {

@@ -124,7 +124,6 @@ func (c *cutter) newline(before, after Tokens) {
 	}
 	last := before[len(before)-1:]
 	first, _ := utf8.DecodeRuneInString(after[0].Text)
-	c.semicolon = c.semicolon && len(c.clauses)+len(c.clause.Tokens) > 0
 	switch {
 	case unfinished.Opens(last) || last[0].Key == ",":
 	case after[0].Kind == Code && last[0].Kind != Code:
