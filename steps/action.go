@@ -23,7 +23,7 @@ func (r *parser) action(w *walk, clauses []prose.Clause) int {
 	shape := r.shapeOf(code)
 	whole := shape == script.Known || shape == script.Possible && strings.Contains(code, " ")
 	switch {
-	case before.Only(words.Fillers) && r.standsBare(w, c, code):
+	case before.Only(words.Fillers) && r.standsBare(w, c, code, after):
 	case before.Fit(grammar.RunVerb) && shape >= script.Name, before.Fit(grammar.UseVerb) && shape >= script.Possible:
 	case before.Fit(grammar.CheckThat) && shape >= script.Possible && (after.Longest(grammar.Stated) > 0 || allSucceed(after, clauses[1:])):
 	case len(before) > 0 && whole && (before.Fit(grammar.Means) || r.endsBold(before)):
@@ -95,18 +95,20 @@ func (r *parser) shapeOf(code string) script.Shape {
 }
 
 // standsBare reports whether a span with no verb before it is in a command's place.
-func (r *parser) standsBare(w *walk, c prose.Clause, code string) bool {
+func (r *parser) standsBare(w *walk, c prose.Clause, code string, after prose.Tokens) bool {
 	shape := r.shapeOf(code)
+	told := c.Joint == prose.Colon && w.last == labelRole && len(w.pending) > 0 && w.pending[len(w.pending)-1].Tokens.Fit(grammar.RunVerb)
+	// Output does not pass, so in "`a` → ok; `b` passes" the second span is a command.
+	mayBeOutput := w.expecting && w.last != labelRole && c.Joint != prose.Then && (w.announced || !after.Fit(grammar.Success))
 	listed := c.Joint == prose.And || c.Joint == prose.Comma
 	switch {
 	case shape == script.Data, w.LeadsIn && len(w.Clauses) == 1 && isPath(code):
 		return false // "`deploy.sh`:" names the file whose text follows
-	case shape == script.Name && (w.parent != nil || len(w.pending) > 0 || len(r.found) > 0):
+	case shape == script.Name && !told && (w.parent != nil || len(w.pending) > 0 || len(r.found) > 0):
 		return false
 	case listed && w.last > remarkRole:
 		return false // it goes on with a list of nouns
-	case w.last == commandRole && c.Joint == prose.Colon,
-		w.expecting && w.last != labelRole && c.Joint != prose.Then && shape != script.Known && !r.ranBefore(code):
+	case w.last == commandRole && c.Joint == prose.Colon, mayBeOutput && shape != script.Known && !r.ranBefore(code):
 		r.stop(code, "it is unclear whether "+quote(code)+" is a command or output")
 	}
 	return true

@@ -37,6 +37,7 @@ type block struct {
 var (
 	frontMatter   = regexp.MustCompile(`(?s)\A---\n\w+:.*?\n---\n`)
 	sectionNumber = regexp.MustCompile(`(?i)^(?:(?:step|task|phase|part|stage) +\d+(?:\.\d+)*[a-z]?\b[.):]?|\d{1,3}(?:\.\d+)*[a-z]?[.):](?: |$)|\d{1,2}(?:\.\d+)+ |\d{1,2} +[—–-] )[ —–-]*`)
+	leadingSign   = regexp.MustCompile(`^[\p{So}\p{Mn} ]*`)
 	taskMarker    = regexp.MustCompile(`^ *[-*+] +\[[ xX]\] `)
 )
 
@@ -75,8 +76,9 @@ func blockOf(node ast.Node, source []byte, line int, firstLine string) block {
 	switch n := node.(type) {
 	case *ast.Heading:
 		title := strings.Join(strings.Fields(strings.ReplaceAll(string(n.Lines().Value(source)), "**", "")), " ")
-		number := sectionNumber.FindString(title)
-		b.kind, b.level, b.title, b.numbered = headingBlock, n.Level, title[len(number):], number != ""
+		sign := leadingSign.FindString(title)
+		number := sectionNumber.FindString(title[len(sign):])
+		b.kind, b.level, b.title, b.numbered = headingBlock, n.Level, sign+title[len(sign)+len(number):], number != ""
 	case *ast.Paragraph:
 		b.kind = paragraphBlock
 	case *ast.FencedCodeBlock, *ast.CodeBlock:

@@ -69,7 +69,7 @@ func (e excerpt) under(governor string) excerpt {
 }
 
 func (e excerpt) marked(mark string) excerpt {
-	if mark == "" || strings.HasPrefix(e.lines[0], mark) {
+	if strings.HasPrefix(e.lines[0], mark) {
 		return e
 	}
 	if startsAsProse.MatchString(strings.TrimLeft(e.lines[0], "*(")) {

@@ -3,7 +3,6 @@ package compose
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -38,6 +37,9 @@ func Runbook(name string, document []byte) (Book, error) {
 	r.read(blocks)
 	if len(r.excerpts) == 0 {
 		return Book{}, fault.RejectAt(name, 1, "it has no numbered section and no numbered list", `number its headings, as in "## 1. Build", or list its steps`)
+	}
+	if len(r.excerpts) > steps.MaxSteps {
+		return Book{}, fault.RejectAt(name, max(1, r.excerpts[steps.MaxSteps].line), fmt.Sprintf("there are more steps than the limit of %d", steps.MaxSteps), "split it, and send each part")
 	}
 	book := Book{Warnings: r.warnings}
 	for _, e := range r.excerpts {
@@ -77,17 +79,18 @@ type runbook struct {
 	sections []section
 }
 
-// section is a heading that is not a step, with the paragraphs that introduce the steps below it.
+// section is a heading that is not a step.
 type section struct {
 	heading block
-	intros  []block
+	// governors are of the steps still to come in it.
+	governors governors
 	// title is set for the document as a whole. The sender asked for that, so its name and preamble ask for nothing.
 	title, used bool
 }
 
 func (r *runbook) read(blocks []block) {
 	r.sections = []section{{title: true}}
-	for len(blocks) > 0 {
+	for len(blocks) > 0 && len(r.excerpts) <= steps.MaxSteps {
 		b, n := blocks[0], 1
 		if b.kind == headingBlock {
 			r.leave(b.level)
@@ -98,13 +101,12 @@ func (r *runbook) read(blocks []block) {
 			n = r.extent(blocks)
 			r.take(blocks[:n])
 		case b.kind == headingBlock:
-			r.sections = append(r.sections, section{heading: b, title: len(r.sections) == 1 && !inner.used && isTitle(blocks)})
-			r.sections[0].used = true
+			r.enter(b, len(r.sections) == 1 && !inner.used && isTitle(blocks))
 		case b.kind == codeBlock, b.kind == numberedItem, b.kind == taskItem:
 			r.warn(b, "this is in no step, so it is not sent")
 		case b.kind == ruleBlock:
 		case !inner.title, r.introduces(blocks), allDestructive.MatchString(b.text()):
-			inner.intros = append(inner.intros, b)
+			inner.governors = inner.governors.and(b.text())
 		}
 		blocks = blocks[n:]
 	}
@@ -123,6 +125,15 @@ func (r *runbook) introduces(blocks []block) bool {
 	}
 	text := blocks[0].text()
 	return strings.HasSuffix(strings.TrimRight(text, "*_"), ":") || strings.HasPrefix(text, "**") && strings.HasSuffix(text, "**")
+}
+
+func (r *runbook) enter(heading block, title bool) {
+	s := section{heading: heading, governors: r.sections[len(r.sections)-1].governors, title: title}
+	if !title || destructive.MatchString(heading.title) {
+		s.governors = s.governors.and(heading.text())
+	}
+	r.sections[0].used = true
+	r.sections = append(r.sections, s)
 }
 
 // leave ends the sections that a heading of this level ends.
@@ -162,41 +173,6 @@ func (r *runbook) take(blocks []block) {
 		return
 	}
 	for _, e := range own.withReportApart() {
-		r.excerpts = append(r.excerpts, r.governed(e))
+		r.excerpts = append(r.excerpts, r.sections[len(r.sections)-1].governors.govern(e))
 	}
-}
-
-var (
-	// destructive leaves out "non-destructive" and "--destructive".
-	destructive = regexp.MustCompile(`(?im)(^|[^\pL-])(destructive|irreversible)($|[^\pL-])`)
-	// allDestructive tells a preamble's "This runbook is destructive." from its "Destructive sections need the operator."
-	allDestructive = regexp.MustCompile(`(?i)(^\PL*|warning\PL+|this \pL+ is \PL*)(destructive|irreversible)[*_ ]*([.:!—]|$)`)
-)
-
-func (r *runbook) governed(e excerpt) excerpt {
-	mark := ""
-	said := strings.Join(e.lines, "\n")
-	for _, s := range slices.Backward(r.sections) {
-		governors := s.intros
-		if !s.title {
-			governors = append([]block{s.heading}, governors...)
-		}
-		said += "\n" + s.heading.title
-		for _, governor := range slices.Backward(governors) {
-			text := governor.text()
-			said += "\n" + text
-			switch plan := steps.Read(text+"\n\n1. `true`", anywhere); {
-			case len(plan.Steps) == 1 && plan.Steps[0].Kind == steps.Run:
-			case len(plan.Steps) == 1 && (plan.Steps[0].Kind == steps.Skipped || !strings.Contains(text, "`")):
-				e = e.under(text)
-			default: // said again in each step, a command in it would run again
-				e, mark = e.under(text), manualMark
-			}
-		}
-	}
-	read := e.read()
-	if read.Person || destructive.MatchString(said) && read.Kind != steps.Skipped {
-		mark = personMark
-	}
-	return e.marked(mark)
 }

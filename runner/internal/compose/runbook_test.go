@@ -80,6 +80,8 @@ func TestWhatGovernsARunbooksSteps(t *testing.T) {
 		"## 1. Build\n`mark a`\n\nReport: the memory use\n\nThat is what not to do.":              "manual",
 		"# T\n**Warning:** this runbook is destructive.\n## 1. Build\n`mark a`":                   "person",
 		"# T\nDestructive sections need the operator.\n## 1. Build\n`mark a`":                     "mark a",
+		"## 🔨 1. Build\n`mark a`\n## ⚠️ 2. Test\n`mark b`":                                        "mark a | manual",
+		"# T\n## Steps\n" + strings.Repeat("Odd words.\n\n", 5000) + "1. `mark a`":                "manual",
 		"## 1. Build\n`mark a`\n## 2. Push results":                                               "mark a | covered",
 	} {
 		book, err := Runbook("r.md", []byte(document))
@@ -100,6 +102,7 @@ func TestRejectedRunbooks(t *testing.T) {
 		"\xff\xfe1\x00":           "r.md:1: it is not text",
 		"## 1. Build\n\n```sh\na": "r.md:3: a code fence is not closed",
 		"# T\n## Steps\n### 1. Build\n`a b`\n### 2. Test\n\n```sh\nif true; then\n```": "r.md:8: `if true; then` is not valid shell",
+		strings.Repeat("1. `a b`\n", 600):                                              "r.md:501: there are more steps",
 		strings.Repeat("x", MaxRunbook+1):                                              "r.md:1: it is larger than",
 	} {
 		if _, err := Runbook("r.md", []byte(document)); err == nil || !strings.HasPrefix(err.Error(), want) || fault.Of(err).Hint == "" {
@@ -117,5 +120,19 @@ func TestAnApprovalWaitsForAPerson(t *testing.T) {
 		if err != nil || sketch(read) != "make a | person | make b" || !strings.HasPrefix(read[1].Text, "(human) ") {
 			t.Errorf("%q: %v, from\n%s", text, err, written)
 		}
+	}
+}
+
+func TestTheManualsRunbook(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/steps.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, example, _ := strings.Cut(string(manual), "````markdown\n# ")
+	example, _, _ = strings.Cut(example, "````")
+	book, err := Runbook("validate.md", []byte("# "+example))
+	read, _, _ := roundTrip(t, book.Steps...)
+	if got := sketch(read); err != nil || got != "cargo build --release\nuname -s # expect: FreeBSD | person" {
+		t.Errorf("%v: %q", err, got)
 	}
 }

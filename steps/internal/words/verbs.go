@@ -28,7 +28,7 @@ var (
 		read, obtain, examine, identify, look up, diff, compute, calculate, decode, encode, decrypt, encrypt, drain, cordon, uncordon, annotate, rotate, authenticate, log in,
 		record, take a backup, take a snapshot`)
 	// Removals take something away. Without an object, that may be the command itself.
-	Removals = table(`remove, delete, drop, stop, kill, disable, uninstall, unload, unmount, reset, clear, wipe, prune, purge, free, tear down, shut down, deactivate`)
+	Removals = table(`remove, delete, drop, stop, kill, disable, uninstall, unload, unmount, reset, clear, wipe, prune, purge, free, tear down, shut down, deactivate, pause`)
 	// Edits may change a file, so that the code after them may be its text.
 	Edits = table(`add, append, write, save, create, recreate, set, update, configure`)
 	// Activities end a label that has no verb.
@@ -37,7 +37,7 @@ var (
 	// Titles are whole labels.
 	Titles = table(`command, commands, step, steps, next step, next steps, procedure, instructions, checklist, tasks, both, per system, setup, installation,
 		preparation, cleanup, clean-up, dependencies, test plan, status, version, versions, current status, current version, full run, final run,
-		never skip this, shell, bash, prerequisites, environment, toolchain, teardown, tear down, shut down, deployment, packaging`)
+		never skip this, shell, bash, prerequisites, environment, toolchain, teardown, tear down, shut down, deployment, packaging, diagnosis, diagnostics`)
 	// Holders keep commands as text, so that to add or remove one is not to run it.
 	Holders = table(`this, these, following, below, line, lines, snippet, content, contents, block, entry, section, call, calls, command, commands, script, scripts,
 		hook, hooks, job, jobs, step, steps, alias, function, wrapper, target, crontab, cron, readme, docs, documentation, makefile, dockerfile, workflow, ci, profile, usage`)
