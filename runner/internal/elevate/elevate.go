@@ -16,14 +16,14 @@ import (
 	"agent-runner/steps/shell"
 )
 
-// Check returns a fault unless the command would run without a prompt. It asks as a step would,
+// Check returns a fault if the command would prompt, and none if that cannot be told. It asks as a step would,
 // with no terminal, so a password typed a minute ago does not count.
 func Check(ctx context.Context, use steps.Elevator, dir string, env []string) error {
 	if _, err := shell.LookPath(use.Tool, env); err != nil {
 		return fault.Block("sudo", "a step uses "+use.Tool+", which is not installed", "install it, or ask the sender for steps without it")
 	}
 	p := prober{use.Tool, dir, env}
-	if _, free := p.ask(ctx, "-n", "true"); free || neverAsks(use) || p.allowedByName(ctx, use.Args) {
+	if _, free := p.ask(ctx, "-n", "true"); free || neverAsks(use) || p.mayBeFree(ctx, use.Args) {
 		return nil
 	}
 	if ctx.Err() != nil {
@@ -51,27 +51,32 @@ func (p prober) ask(ctx context.Context, args ...string) (output string, ok bool
 	return strings.TrimSpace(out.String()), err == nil && exit.Code == 0
 }
 
-// allowedByName looks for a rule that frees this one command from the password. Nothing is run.
-func (p prober) allowedByName(ctx context.Context, args []string) bool {
+// mayBeFree looks for a rule that frees this one command from the password. Nothing is run.
+func (p prober) mayBeFree(ctx context.Context, args []string) bool {
 	user, command := split(args)
-	if len(command) == 0 {
-		return false
-	}
 	query := slices.Concat(user, []string{"--"}, command)
 	if p.tool == "doas" {
-		return slices.ContainsFunc([]string{"/usr/local/etc/doas.conf", "/etc/doas.conf"}, func(rules string) bool {
-			verdict, _ := p.ask(ctx, append([]string{"-C", rules}, query...)...)
-			return strings.Contains(verdict, "permit nopass")
-		})
+		return len(command) == 0 || p.doasMayBeFree(ctx, query)
+	}
+	rules, listed := p.ask(ctx, "-n", "-l")
+	if !listed || len(command) == 0 { // the command comes from a variable, and may be any that has a rule
+		return listed && strings.Contains(rules, "NOPASSWD:")
 	}
 	answer, permitted := p.ask(ctx, append([]string{"-n", "-l"}, query...)...)
-	rules, listed := p.ask(ctx, "-n", "-l")
 	resolved := answer[strings.LastIndex(answer, "\n")+1:] // warnings come first
 	if !filepath.IsAbs(resolved) {
 		program, rest, _ := strings.Cut(resolved, " ")
 		resolved = filepath.Join(p.dir, program) + " " + rest
 	}
-	return permitted && listed && freeOfPassword(rules, strings.Fields(resolved))
+	return permitted && freeOfPassword(rules, strings.Fields(resolved))
+}
+
+// doasMayBeFree has doas check its rules. It drops its privileges for that, so it cannot read rules that are for root alone.
+func (p prober) doasMayBeFree(ctx context.Context, query []string) bool {
+	return slices.ContainsFunc([]string{"/usr/local/etc/doas.conf", "/etc/doas.conf"}, func(rules string) bool {
+		verdict, _ := p.ask(ctx, append([]string{"-C", rules}, query...)...)
+		return strings.Contains(verdict, "permit nopass") || strings.HasSuffix(verdict, "Permission denied")
+	})
 }
 
 var (

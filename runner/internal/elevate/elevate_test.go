@@ -37,7 +37,9 @@ func TestCheck(t *testing.T) {
 	}{
 		{"sudo pkg install x", "free", true},
 		{"sudo pkg install x", "", false},
-		{"sudo", "(root) NOPASSWD: /usr/sbin/pkg", false},
+		{"sudo", "(root) NOPASSWD: /usr/sbin/pkg", true},
+		{"sudo", "(ALL) ALL", false},
+		{"sudo", "", false},
 		{"sudo -V", "", true},
 		{"sudo pkg install x", "(ALL : ALL) ALL\n    (root) NOPASSWD: /bin/a, /usr/sbin/pkg", true},
 		{"sudo pkg install x", "(root) NOPASSWD: /usr/sbin/pkg\n    (ALL : ALL) ALL", false},
@@ -52,6 +54,10 @@ func TestCheck(t *testing.T) {
 		{"doas pkg install x", "free", true},
 		{"doas -n pkg install x", "permit nopass", true},
 		{"doas pkg install x", "permit", false},
+		{"doas pkg install x", "deny", false},
+		{"doas pkg install x", "doas: could not open config file /etc/doas.conf: Permission denied", true},
+		{"doas pkg install x", "doas: could not open config file /etc/doas.conf: No such file or directory", false},
+		{"doas", "permit", true},
 	} {
 		words := strings.Fields(test.command)
 		err := Check(t.Context(), steps.Elevator{Tool: words[0], Args: words[1:]}, dir, []string{"PATH=" + dir, "RULES=" + test.rules})

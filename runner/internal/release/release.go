@@ -2,7 +2,9 @@
 package release
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -29,6 +31,8 @@ type Ledger struct {
 	Built    bool               `json:"built"`
 	Binaries []cargo.Binary     `json:"binaries"`
 	Files    []outcome.Artifact `json:"files"`
+	// ID tells this ledger's builds from those of other entries and clones.
+	ID string `json:"id,omitempty"`
 }
 
 // Build is a release build that has just passed.
@@ -43,7 +47,7 @@ func (l *Ledger) Record(ctx context.Context, root string, build Build) error {
 	if err != nil {
 		return &Missing{"cannot tell which binaries the build made: " + err.Error()}
 	}
-	l.Built = true
+	l.Built, l.ID = true, cmp.Or(l.ID, rand.Text())
 	for _, binary := range binaries {
 		err := l.measure(root, binary.Path)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -53,8 +57,38 @@ func (l *Ledger) Record(ctx context.Context, root string, build Build) error {
 			return err
 		}
 		l.Binaries = append(slices.DeleteFunc(l.Binaries, func(b cargo.Binary) bool { return b.Name == binary.Name }), binary)
+		_ = os.WriteFile(builderFile(binary), []byte(l.ID), 0o600) // without it, a change is still reported
 	}
 	return nil
+}
+
+// builderFile names the ledger that recorded a binary last. It lies with the binary, where any clone that shares it looks.
+func builderFile(binary cargo.Binary) string {
+	return filepath.Join(filepath.Dir(binary.Path), "."+binary.Name+".agent-runner")
+}
+
+// Recheck measures the binaries again, for something that is about to consume them, and names those that have changed,
+// as by strip or a build by hand. One that another entry has rebuilt is not this entry's any more, and so is Missing.
+func (l *Ledger) Recheck(root string) (changed []string, err error) {
+	for _, binary := range l.Binaries {
+		recorded := slices.Clone(l.Files)
+		err := l.measure(root, binary.Path)
+		switch {
+		case errors.Is(err, fs.ErrNotExist): // whoever needs it will be told
+			continue
+		case err != nil:
+			return nil, err
+		case slices.Contains(recorded, l.Files[len(l.Files)-1]):
+			l.Files = recorded
+			continue
+		}
+		if builder, err := os.ReadFile(builderFile(binary)); err == nil && string(builder) != l.ID {
+			l.Files = recorded
+			return nil, &Missing{fmt.Sprintf("another entry has rebuilt the binary %s since this one built it; retry this entry", binary.Name)}
+		}
+		changed = append(changed, binary.Name)
+	}
+	return changed, nil
 }
 
 func (l *Ledger) measure(root, path string) error {

@@ -99,6 +99,31 @@ func TestBinaries(t *testing.T) {
 	missing(t, l.Require(nil, 2), "is gone")
 }
 
+func TestBinariesThatChangeBeforeTheyAreConsumed(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	recheck := func(l *Ledger, want ...string) {
+		t.Helper()
+		if changed, err := l.Recheck(w.Dir); err != nil || !slices.Equal(changed, want) {
+			t.Errorf("got %q, %v; want %q", changed, err, want)
+		}
+		w.holds(l, "target/release/colibri-daemon", "target/release/tui")
+	}
+	l := w.build()
+	w.write("tui/src/main.rs", `fn main() { println!("by hand") }`)
+	w.cargo(w.Args...)
+	recheck(l, "tui")
+
+	w.build() // another entry, on the same code
+	recheck(l)
+	w.write("tui/src/main.rs", `fn main() { println!("other code") }`)
+	w.build()
+	for range 2 {
+		_, err := l.Recheck(w.Dir)
+		missing(t, err, "another entry has rebuilt the binary tui")
+	}
+}
+
 func TestStaleBinariesInAnyTargetDirectory(t *testing.T) {
 	t.Parallel()
 	for _, target := range []string{"target", "../out"} {

@@ -54,8 +54,8 @@ func Run(ctx context.Context, config Config, brief Brief, place Place) Answer {
 	}
 	answerPath := filepath.Join(place.Dir, AnswerFile)
 	briefPath := filepath.Join(place.BriefDir, "brief.md")
-	err := errors.Join(os.RemoveAll(answerPath), os.MkdirAll(place.BriefDir, 0o700),
-		os.WriteFile(briefPath, []byte(brief.text(answerPath, config.Timeout)), 0o600))
+	text := brief.text(answerPath, config.Timeout)
+	err := errors.Join(os.RemoveAll(answerPath), os.MkdirAll(place.BriefDir, 0o700), os.WriteFile(briefPath, []byte(text), 0o600))
 	defer os.Remove(briefPath)
 	defer os.RemoveAll(answerPath)
 	if err != nil {

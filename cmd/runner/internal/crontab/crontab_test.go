@@ -6,6 +6,10 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"agent-runner/platform"
+	"agent-runner/platform/environ"
+	"agent-runner/steps/shell"
 )
 
 func TestLineReadsBack(t *testing.T) {
@@ -54,6 +58,15 @@ func TestOnlyTheCheckoutsOwnLineChanges(t *testing.T) {
 	}
 	if got, want := table.With("/b", ""), slices.Delete(slices.Clone(table), 3, 4); !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestCronFindsThePackagedCargoFirstOnFreeBSD(t *testing.T) {
+	for system, packagedFirst := range map[platform.OS]bool{platform.FreeBSD: true, platform.Linux: false} {
+		path := environ.Get(shell.Path(Table{}.environOn(system, Job{Home: "/elsewhere"})), "PATH")
+		if first := strings.Index(path, "/usr/local/bin") < strings.Index(path, "/elsewhere/.cargo/bin"); first != packagedFirst {
+			t.Errorf("%s: %s", system, path)
+		}
 	}
 }
 

@@ -88,8 +88,14 @@ func (t Table) With(dir, line string) Table {
 var assignment = regexp.MustCompile(`^\s*(\w+)\s*=\s*(?:"(.*)"|'(.*)'|(.*?))\s*$`)
 
 // Environ returns the environment that cron gives a job: a bare one, and what the table sets above the job's line.
-func (t Table) Environ(job Job) []string {
-	env := []string{"SHELL=/bin/sh", "PATH=/usr/bin:/bin"}
+func (t Table) Environ(job Job) []string { return t.environOn(platform.Current(), job) }
+
+func (t Table) environOn(system platform.OS, job Job) []string {
+	path := "/usr/bin:/bin"
+	if system == platform.FreeBSD { // so a cargo from pkg comes before rustup's
+		path = "/sbin:/bin:/usr/sbin:/usr/bin:/usr/local/sbin:/usr/local/bin"
+	}
+	env := []string{"SHELL=/bin/sh", "PATH=" + path}
 	if account, err := user.Current(); err == nil {
 		env = append(env, "HOME="+account.HomeDir, "LOGNAME="+account.Username)
 	}
