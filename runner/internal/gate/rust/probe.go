@@ -50,9 +50,11 @@ func (t *tools) recall(ctx context.Context) probed {
 	}
 	found := t.probe(ctx)
 	// A failure to start cargo may pass, as when rustup could not download it.
-	if ctx.Err() == nil && found.Cargo != "" {
-		t.probes[key] = found
+	if ctx.Err() != nil || found.Cargo == "" {
+		return found
 	}
+	key, certain = t.choice() // the probe may have installed the tools
+	t.probes[key] = found
 	if found.missing == nil && found.Rustc != "" && certain {
 		cache.Store(t.cache, key, found.versions)
 	}
