@@ -19,7 +19,7 @@ type host struct {
 	*testing.T
 	Place
 	home    string
-	log     strings.Builder
+	output  strings.Builder
 	process shell.Process
 }
 
@@ -27,7 +27,7 @@ func newHost(t *testing.T) *host {
 	t.Parallel()
 	h := &host{T: t, home: t.TempDir()}
 	h.Place = Place{
-		Dir: t.TempDir(), BriefDir: filepath.Join(h.home, "briefs"), Log: &h.log,
+		Dir: t.TempDir(), BriefDir: filepath.Join(h.home, "briefs"), Log: &h.output,
 		Env:     []string{"HOME=" + h.home, "PATH=" + h.home},
 		Started: func(p shell.Process) error { h.process = p; return nil },
 	}
@@ -100,7 +100,7 @@ func TestInterrupted(t *testing.T) {
 	ctx, cancel := context.WithCancelCause(t.Context())
 	defer cancel(nil)
 	cause := errors.New("SIGTERM")
-	h.Place.Log = onWrite(func() { cancel(cause) })
+	h.Log = onWrite(func() { cancel(cause) })
 	if got := Run(ctx, scripted, Brief{}, h.Place); !errors.Is(got.Cut, cause) || got.Done || !got.Started || h.process.Alive() {
 		t.Errorf("got %+v", got)
 	}
@@ -109,7 +109,7 @@ func TestInterrupted(t *testing.T) {
 func TestFlood(t *testing.T) {
 	h := newHost(t)
 	h.install("agent", "echo first; yes 0123456789 | head -n 900000; head -c 9000000 /dev/zero; echo; echo last\n"+answers("done"))
-	got, log := Run(t.Context(), scripted, Brief{}, h.Place), h.log.String()
+	got, log := Run(t.Context(), scripted, Brief{}, h.Place), h.output.String()
 	if !got.Done || len(log) > 4*keptOutput || !strings.HasPrefix(log, "first\n") || !strings.HasSuffix(log, "left out]\nlast\n") {
 		t.Errorf("got %+v, and %d bytes", got, len(log))
 	}
@@ -119,8 +119,8 @@ func TestAgentDoesNotRunUnlessJournalled(t *testing.T) {
 	h := newHost(t)
 	h.install("agent", "echo ran")
 	h.Started = func(shell.Process) error { return errors.New("disk full") }
-	if got := Run(t.Context(), scripted, Brief{}, h.Place); got.Started || !strings.Contains(got.Account, "disk full") || h.log.Len() > 0 {
-		t.Errorf("got %+v, %q", got, h.log.String())
+	if got := Run(t.Context(), scripted, Brief{}, h.Place); got.Started || !strings.Contains(got.Account, "disk full") || h.output.Len() > 0 {
+		t.Errorf("got %+v, %q", got, h.output.String())
 	}
 }
 
@@ -133,7 +133,7 @@ func TestBriefIsData(t *testing.T) {
 		EntryText: strings.Repeat(text, 9999), Output: append(strings.Fields(strings.Repeat("early ", 999)), text, "the last line"),
 	}
 	Run(t.Context(), Config{Command: []string{"agent", "$(echo b); c"}, Timeout: time.Minute}, brief, h.Place)
-	got := h.log.String()
+	got := h.output.String()
 	for _, want := range []string{"You are Codex. Step 2 failed.", filepath.Join(h.Dir, AnswerFile), "\n| An entry\n", "\n| docs/a.md\n", "\n| the last line\n"} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is missing", want)

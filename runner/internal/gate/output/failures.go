@@ -1,7 +1,7 @@
 package output
 
+// How many failed tests have their message kept, and how much of it.
 const (
-	// MaxMessages is how many failed tests have their message kept, and MessageLines how much of it.
 	MaxMessages  = 40
 	MessageLines = 12
 )

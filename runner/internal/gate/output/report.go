@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// MaxDetails bounds an explanation, and MaxLine each of its lines, in bytes.
+	// MaxDetails bounds an explanation, in bytes.
 	MaxDetails = 6 << 10
-	MaxLine    = 400
+	// MaxLine bounds each of its lines.
+	MaxLine = 400
 	// MaxListed bounds every list that is gathered from output.
 	MaxListed = 200
 	// MaxNamed is how many things a reason names.
