@@ -67,7 +67,7 @@ func claimed(t *testing.T) string {
 
 func TestAFormatterChangesNoDecision(t *testing.T) {
 	texts := []string{claimed(t)}
-	for _, steps := range []string{"1. Build it:\n\t```sh\n\tmake a\n\t```\n", "- [X] `make a`\n", "1. Configure the relay password; `make start`\n"} {
+	for _, steps := range []string{"1. Build:\n\t```sh\n\tmake a\n\t```\n", "- [X] `make a`\n", "1. Configure the relay password; `make start`\n"} {
 		texts = append(texts, address+placements["indented"](steps))
 	}
 	// A formatter makes one paragraph, or code, of these.

@@ -125,7 +125,7 @@ func (c *cutter) newline(before, after Tokens) {
 	last := before[len(before)-1:]
 	first, _ := utf8.DecodeRuneInString(after[0].Text)
 	switch {
-	case unfinished.Opens(last) || last[0].Key == ",":
+	case unfinished.Opens(last) || last[0].Key == "," || last[0].Key == ";":
 	case after[0].Kind == Code && last[0].Kind != Code:
 		c.endClause(Colon)
 	case last[0].Key == ":" && len(after) > 1 && after[1].Key != ":":
