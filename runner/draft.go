@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -14,11 +15,21 @@ import (
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/markdown"
 	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/plan"
 	"agent-runner/steps"
 )
 
 // NewStep is a command with what is expected of it, or else a task in prose.
 type NewStep = compose.Step
+
+// Runbook is a Markdown document whose numbered sections or list are steps.
+type Runbook struct {
+	// Path is how the entry names it. A relative one starts from Options.Dir.
+	Path string
+	Text []byte
+	// After is how many of the request's own steps come before the document's.
+	After int
+}
 
 // Request is an entry to be sent.
 type Request struct {
@@ -35,17 +46,21 @@ type Request struct {
 	ISO bool
 	// Draft is a whole entry in Markdown, in place of the fields above.
 	Draft []byte
+	// Runbook, if set, adds a document's steps.
+	Runbook *Runbook
+	// Ref, if set, is the branch or commit to hand off in place of HEAD. It needs a board.
+	Ref string
 	// Rebase puts the sender's commits on top of the remote, whatever has changed there.
 	Rebase    bool
 	FreshGate bool
 }
 
 // draft returns the entry for a request, in a file of its own, with all but its baseline.
-func (s *session) draft(r Request, sender steps.Agent) (*handoff.File, error) {
+func (c *command) draft(reader *plan.Reader, r *Request, sender steps.Agent) (*handoff.File, error) {
 	text := r.Draft
 	if text == nil {
 		var err error
-		if text, err = s.compose(r, sender); err != nil {
+		if text, err = c.compose(r, sender); err != nil {
 			return nil, err
 		}
 	}
@@ -62,7 +77,7 @@ func (s *session) draft(r Request, sender steps.Agent) (*handoff.File, error) {
 	} else if slices.ContainsFunc(hops, func(h handoff.Hop) bool { return h.Outcome != nil || h.State == handoff.Closed }) {
 		return nil, fault.RejectAt(file.Name, e.Outcomes[0].Line, "a new entry cannot have an outcome", "take that field out")
 	}
-	if route, err := s.resolveRoute(e.Route); err != nil {
+	if route, err := c.resolveRoute(reader, e.Route); err != nil {
 		return nil, err
 	} else if written := handoff.FormatRoute(route); written != handoff.FormatRoute(e.Route) {
 		edit.SetField(e, handoff.AgentTo, written)
@@ -76,11 +91,11 @@ func (s *session) draft(r Request, sender steps.Agent) (*handoff.File, error) {
 	return edit.Apply()
 }
 
-func (s *session) resolveRoute(route [][]steps.Agent) ([][]steps.Agent, error) {
+func (c *command) resolveRoute(reader *plan.Reader, route [][]steps.Agent) ([][]steps.Agent, error) {
 	resolved := make([][]steps.Agent, len(route))
 	for i, stage := range route {
 		for _, agent := range stage {
-			agent, err := s.resolve(agent)
+			agent, err := c.resolve(reader, agent)
 			if err != nil {
 				return nil, err
 			}
@@ -90,11 +105,17 @@ func (s *session) resolveRoute(route [][]steps.Agent) ([][]steps.Agent, error) {
 	return resolved, nil
 }
 
-func (s *session) compose(r Request, sender steps.Agent) ([]byte, error) {
-	if r.ISO {
-		if err := s.addISO(&r); err != nil {
-			return nil, err
-		}
+// opening returns the heading of a new entry, and the fields that say whose it is.
+func opening(title string, sender steps.Agent, route [][]steps.Agent) []string {
+	return []string{
+		"### " + timestamp() + " - " + markdown.Text(title), "",
+		"- **Agent From**: " + handoff.FormatAgent(sender), "- **Agent To**: " + handoff.FormatRoute(route),
+	}
+}
+
+func (c *command) compose(r *Request, sender steps.Agent) ([]byte, error) {
+	if err := cmp.Or(c.addRunbook(r), c.addISO(r)); err != nil {
+		return nil, err
 	}
 	route, err := handoff.ParseRoute(r.To)
 	switch {
@@ -103,12 +124,11 @@ func (s *session) compose(r Request, sender steps.Agent) ([]byte, error) {
 	case len(route) == 0 || markdown.OneLine(r.Title) == "":
 		return nil, fault.Reject("an entry needs --to and --title", "runner handoff --help has an example")
 	}
-	stepLines, err := compose.Steps(r.Steps, steps.Setting{Agent: here(route[0][0].Name), Commands: platform.Commands{}})
+	stepLines, err := compose.Steps(r.Steps, steps.Setting{Agent: here(route[0][0].Name), Commands: platform.Commands{}, Words: c.project().StepWords})
 	files, fileErr := compose.Paths(handoff.ContextFiles, r.Files)
 	artifacts, artifactErr := compose.Paths(handoff.Artifacts, r.Artifacts)
 	lines := slices.Concat(
-		[]string{"### " + time.Now().UTC().Format(time.RFC3339) + " - " + markdown.Text(r.Title), ""},
-		[]string{"- **Agent From**: " + handoff.FormatAgent(sender), "- **Agent To**: " + handoff.FormatRoute(route)},
+		opening(r.Title, sender, route),
 		compose.Field(handoff.FocusArea, cmp.Or(markdown.OneLine(r.Focus), markdown.OneLine(r.Title))),
 		compose.Field(handoff.Context, cmp.Or(strings.TrimSpace(r.Context), "None given.")),
 		stepLines,
@@ -124,9 +144,37 @@ func (s *session) compose(r Request, sender steps.Agent) ([]byte, error) {
 	return []byte(strings.Join(lines, "\n") + "\n"), cmp.Or(err, fileErr, artifactErr)
 }
 
+// addRunbook puts a document's steps among a request's, and names the document.
+func (c *command) addRunbook(r *Request) error {
+	if r.Runbook == nil {
+		return nil
+	}
+	name := c.fromRoot(r.Runbook.Path)
+	book, err := compose.Runbook(name, r.Runbook.Text)
+	c.warn(book.Warnings...)
+	r.Steps = slices.Insert(slices.Clone(r.Steps), min(max(r.Runbook.After, 0), len(r.Steps)), book.Steps...)
+	r.Title, r.Files = cmp.Or(r.Title, "Follow "+filepath.Base(name)), appendNew(slices.Clone(r.Files), name)
+	return err
+}
+
+// fromRoot returns a path as an entry gives it: from the repository's root, if it is inside.
+func (c *command) fromRoot(path string) string {
+	dir, _ := filepath.Abs(c.options.Dir) // without a current directory, the path stays as it is
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
+	}
+	if relative, err := filepath.Rel(c.repo.Root, config.Expand(path, c.getenv("HOME"), dir)); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return path
+}
+
 // addISO fills a request with the ISO handoff: build, verify, preflight, and only then clean.
-func (s *session) addISO(r *Request) error {
-	iso := s.project.ISO
+func (c *command) addISO(r *Request) error {
+	iso := c.project().ISO
+	if !r.ISO {
+		return nil
+	}
 	if iso.Preflight == "" {
 		return fault.Reject("--iso needs a preflight under [iso] in "+config.ProjectFile, "docs/configuration.md shows the table")
 	}

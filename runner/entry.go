@@ -2,16 +2,14 @@ package runner
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
-
-	"mvdan.cc/sh/v3/syntax"
 
 	"agent-runner/platform"
 	"agent-runner/runner/internal/gate"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/markdown"
-	"agent-runner/runner/internal/outcome"
 )
 
 // Entry is an entry of the handoff file, as far as a command has to do with it.
@@ -34,6 +32,16 @@ type Entry struct {
 	Steps        []Step     `json:"steps"`
 	Artifacts    []Artifact `json:"artifacts"`
 	Notes        []Note     `json:"notes,omitempty"`
+	// Gateless is set if the code has no gate, so that only the steps were checked.
+	Gateless bool `json:"gateless,omitempty"`
+	// Caution is what a reader must know beside the state, such as that the same code failed before.
+	Caution string `json:"caution,omitempty"`
+	// Stalled is set if nobody is there to move the entry on. Reason says why.
+	Stalled bool `json:"stalled,omitempty"`
+	// RefBranch and RefCommit are the entry's Ref, and On is the id of the entry that a note is about.
+	RefBranch string `json:"ref_branch,omitempty"`
+	RefCommit Hash   `json:"ref_commit,omitempty"`
+	On        string `json:"on,omitempty"`
 	// Recipients tells each hop of the route.
 	Recipients []Recipient `json:"recipients,omitempty"`
 	// Section is where Status files the entry.
@@ -88,6 +96,7 @@ func describe(e *handoff.Entry, hops []handoff.Hop) Entry {
 		ContextFiles: append([]string{}, e.Paths(handoff.ContextFiles)...), Gate: []Stage{}, Steps: []Step{}, Artifacts: []Artifact{},
 	}
 	entry.Since, _ = e.Time()
+	entry.RefBranch, entry.RefCommit, entry.On = e.Ref.Branch, e.Ref.Commit, e.On
 	for _, hop := range hops {
 		recipient := Recipient{Name: hop.Agent.Name, Host: hop.Agent.Host, OS: hop.Agent.OS, State: hop.State}
 		if o := hop.Outcome; o != nil {
@@ -102,40 +111,17 @@ func describe(e *handoff.Entry, hops []handoff.Hop) Entry {
 	return entry
 }
 
-// tell adds a report to the result. The entry is nil if the file no longer has it.
-func (s *session) tell(id string, e *handoff.Entry, report outcome.Report) {
-	if e == nil {
-		e = &handoff.Entry{ID: id}
-	}
-	entry := describe(e, nil)
-	entry.State, entry.Agent, entry.Reason, entry.Hint, entry.Since = report.State, report.By.Name, report.Reason, report.Hint, report.At
-	entry.Baseline, entry.Notes = report.Baseline, report.Notes
-	entry.Steps, entry.Artifacts = append(entry.Steps, report.Steps...), append(entry.Artifacts, report.Artifacts...)
-	if comparison := outcome.Compare(report.Sent, report.Baseline); comparison != "" {
-		entry.Notes = append([]Note{{Label: "Against the sender", Text: comparison}}, entry.Notes...)
-	}
-	for _, g := range report.Gates {
-		entry.Gate, entry.GateSkipped = stagesOf(g.Result), g.Skipped
-	}
-	s.result.Entries = append(s.result.Entries, entry)
+// NeedsSomeone reports whether an entry goes no further until an agent or a person sees to it.
+func (e Entry) NeedsSomeone() bool {
+	return e.Stalled || slices.ContainsFunc(e.Recipients, func(r Recipient) bool {
+		return r.State.Unsuccessful() || r.State == StateNeedsAgent || r.State == StateBlocked
+	})
 }
 
-// command returns a runner command line for an entry, naming it by as little as is safe.
-func (s *session) command(verb, id string) string {
-	if first, _, _ := strings.Cut(id, " "); s.view != nil && strings.Contains(first, ":") && len(s.view.file.Matching(first)) == 1 {
-		id = first
+// MostPressing orders entries: first those that need someone, then those that are open, and the latest first among each.
+func MostPressing(a, b Entry) int {
+	rank := func(e Entry) int {
+		return slices.Index([]bool{e.State == StateNeedsAgent, e.NeedsSomeone(), e.State.Open(), true}, true)
 	}
-	line := "runner " + verb + " " + quote(strings.TrimLeft(id, "- "))
-	if s.As != "" && (verb == "resume" || verb == "relay --entry") {
-		line += " --as " + quote(s.As)
-	}
-	return line
-}
-
-// quote makes text one word of a shell command.
-func quote(text string) string {
-	if quoted, err := syntax.Quote(markdown.OneLine(text), syntax.LangPOSIX); err == nil {
-		return quoted
-	}
-	return "ID"
+	return cmp.Or(rank(a)-rank(b), b.Since.Compare(a.Since))
 }

@@ -12,82 +12,113 @@ import (
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/journal"
 	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/protocol"
+	"agent-runner/runner/internal/upstream"
 	"agent-runner/steps"
 )
 
 // idleMemo says that nothing was due, so that a tick on an unchanged remote need not read the file.
 type idleMemo struct {
 	Key      string   `json:"key"`
-	Agents   names    `json:"agents"`
+	Agents   []string `json:"agents"`
 	Warnings []string `json:"warnings"`
+	Presence bool     `json:"presence,omitempty"`
 }
 
-func (r *relay) idleSlot() journal.Slot[idleMemo] {
+func (r *Runner) idleSlot() journal.Slot[idleMemo] {
 	return journal.NewSlot[idleMemo](r.store, "idle.json")
 }
 
-// idleKey covers all that decides what is due: the tip, who is asking, settings that are not committed, and the runner itself.
-func (r *relay) idleKey() string {
-	settings, _ := r.localProjectText()
+// idleKey covers all that decides what is due: the tips, who is asking, settings that are not committed, and the runner itself.
+func (r *Runner) idleKey() string {
+	settings, _ := r.up.LocalText()
 	hash := sha256.New()
-	fmt.Fprintln(hash, r.tip, r.chosenName(), platform.Hostname(), r.host.AllowedSigners, string(settings))
+	fmt.Fprintln(hash, r.up.Main(), r.up.Tip(r.project().Board), r.chosenName(), platform.Hostname(), r.config.AllowedSigners, string(settings))
 	if path, err := os.Executable(); err == nil {
-		if info, err := os.Stat(path); err == nil {
-			fmt.Fprintln(hash, info.Size(), info.ModTime().UnixNano())
-		}
+		fmt.Fprintln(hash, stamp(path))
 	}
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
 
-func (r *relay) knownIdle() bool {
-	memo := r.idleSlot().Cached()
-	if r.DryRun || r.Entry != "" || r.view != nil || memo.Key != r.idleKey() {
+// stamp returns a text that changes when a file does.
+func stamp(path string) string {
+	info, err := os.Stat(path)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
+func (c *command) knownIdle() bool {
+	memo := c.idleSlot().Cached()
+	if c.options.DryRun || len(c.result.Entries) > 0 || memo.Key != c.idleKey() {
 		return false
 	}
-	r.me, r.result.Agents = memo.Agents, memo.Agents
-	r.result.warn(memo.Warnings...)
+	c.result.Agents, c.project().Presence = memo.Agents, memo.Presence
+	c.warn(memo.Warnings...)
 	return true
 }
 
-func (r *relay) rememberIdle() {
-	if r.Entry != "" {
-		return
+func (c *command) rememberIdle(me protocol.Me) {
+	project, file := c.project(), c.file()
+	warnings := slices.Concat(project.Warnings, upstream.Warnings(file))
+	if file.Source == nil {
+		warnings = append(warnings, fmt.Sprintf("%s has no %s; runner handoff writes the first entry", c.fileBranch(), file.Name))
 	}
-	warnings := slices.Concat(r.project.Warnings, warningsOf(r.view.file))
-	if r.view.file.Source == nil {
-		warnings = append(warnings, fmt.Sprintf("%s has no %s; runner handoff writes the first entry", r.upstream(), r.view.file.Name))
+	if len(project.Roster) > 0 && !slices.ContainsFunc(c.host.Reader().Everyone(), func(a steps.Agent) bool { return me.Has(a.Name) }) {
+		warnings = append(warnings, outcome.List(me.Names)+" is in no entry and not in the roster; is the name spelt right?")
 	}
-	if len(r.project.Roster) > 0 && !slices.ContainsFunc(r.everyone(r.view.file), func(a steps.Agent) bool { return r.me.has(a.Name) }) {
-		warnings = append(warnings, outcome.List(r.me)+" is in no entry and not in the roster; is the name spelt right?")
+	c.warn(warnings...)
+	c.idleSlot().Cache(idleMemo{c.idleKey(), me.Names, warnings, project.Presence})
+}
+
+// restAgain ends a relay that found the remote as it was when nothing was due. If the checkout is up to date, it starts no process.
+func (c *command) restAgain(ctx context.Context) error {
+	c.result.Raise(Idle, "nothing is due for "+outcome.List(c.result.Agents), "")
+	if c.hasBoard() || c.repo.Opened == c.up.Main() {
+		return nil
 	}
-	r.result.warn(warnings...)
-	r.idleSlot().Cache(idleMemo{r.idleKey(), r.me, warnings})
+	defer c.up.Track(ctx)
+	return c.keepUp(ctx)
+}
+
+// keepUp pulls if it can. Unpushed work is no fault while nothing is due, but dropped history is.
+func (c *command) keepUp(ctx context.Context) error {
+	if c.hasBoard() {
+		return nil
+	}
+	checkout := c.host.Checkout()
+	checkout.CatchUp(ctx)
+	if c.repo.Branch(ctx) != c.project().Branch {
+		return nil
+	}
+	if _, err := checkout.Unpushed(ctx); fault.Is(err, fault.ForcePushed) {
+		return err
+	}
+	return nil
 }
 
 // rest ends a relay that has nothing to do.
-func (r *relay) rest(ctx context.Context) error {
-	if r.head != r.tip || r.view != nil {
-		r.catchUp(ctx)
-		r.track(ctx, r.project.Branch, r.tip)
+func (c *command) rest(ctx context.Context, me protocol.Me, only string) error {
+	if only == "" && !c.options.DryRun {
+		c.rememberIdle(me)
 	}
-	if r.head != r.tip && r.checkout.Branch(ctx) == r.project.Branch {
-		if _, err := r.unpushed(ctx); err != nil && fault.Of(err).Cause == "force-pushed" {
-			return err // unpushed work is no fault while nothing is due, but dropped history is
-		}
+	if err := c.keepUp(ctx); err != nil {
+		return err
 	}
-	if r.Entry == "" {
-		r.result.Raise(Idle, "nothing is due for "+outcome.List(r.me), "")
+	if only == "" {
+		c.result.Raise(Idle, "nothing is due for "+outcome.List(me.Names), "")
 		return nil
 	}
-	e := r.view.file.Get(r.Entry, "")
-	for _, hop := range e.Hops() {
-		if r.me.has(hop.Agent.Name) {
-			hint := map[handoff.State]string{handoff.NeedsAgent: "resume", handoff.Waiting: "wait", handoff.Running: "wait"}[hop.State]
-			if hint == "" {
-				hint = "retry"
-			}
-			r.result.Raise(Idle, fmt.Sprintf("%q is not due for %s: it is %s", e.ID, hop.Agent.Name, hop.State), r.command(hint, e.ID))
-		}
+	hop, verb := protocol.Stand(c.file().Get(only, "")).Where(me.Owns)[0], "retry"
+	switch hop.State {
+	case handoff.NeedsAgent:
+		verb = "resume"
+	case handoff.Waiting, handoff.Running:
+		verb = "wait"
+	case handoff.Note:
+		verb = "show"
 	}
+	c.result.Raise(Idle, fmt.Sprintf("%q is not due for %s: it is %s", only, hop.Agent.Name, hop.State), c.hint(verb, only))
 	return nil
 }

@@ -11,8 +11,11 @@ import (
 
 	"agent-runner/runner/internal/config"
 	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/gate"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/plan"
+	"agent-runner/runner/internal/protocol"
 	"agent-runner/steps"
 )
 
@@ -24,82 +27,102 @@ push your commits with ` + "`runner push`" + `. When a step needs your judgement
 ` + "`runner resume ID --note TEXT`" + `. Never write an outcome or count tests by hand.
 `
 
-// Init writes the project's settings into the working tree: the current commit as history, and a roster drafted
-// from the file's entries. It lists the entries that this closes. A history that is set stays, unless force.
+// Init writes the project's settings into the working tree: the current commit as history, a roster drafted from the file's
+// entries, and a gate if there is none. It lists the entries that this closes. A history that is set stays, unless force.
 func Init(ctx context.Context, options Options, force bool) Result {
-	return within(ctx, options, func(s *session) error {
-		before, err := s.localProjectText()
+	return within(ctx, options, func(c *command) error {
+		before, text, err := c.draftSettings(ctx, force)
 		if err != nil {
 			return err
 		}
-		if s.project, err = config.ParseProject(before); err != nil {
-			return err
-		}
-		file, err := s.readFile(s.head, s.project.HandoffFile)
-		if err != nil {
-			return err
-		}
-		text, err := s.draftProject(ctx, before, file, force)
-		if err != nil {
-			return err
-		}
-		s.result.Text = fmt.Sprintf(agentsParagraph, s.project.HandoffFile)
 		if bytes.Equal(text, before) {
-			s.result.Raise(Idle, config.ProjectFile+" is set up already", "runner init --force moves history to the current commit")
+			c.result.Raise(Idle, config.ProjectFile+" is set up already", "runner init --force moves history to the current commit")
 			return nil
 		}
-		closed := outcome.Count(len(s.result.Entries), "open entry")
-		if s.DryRun {
-			s.result.Raise(Planned, fmt.Sprintf("would write %s, and close %s as history", config.ProjectFile, closed), "")
+		closed := outcome.Count(len(c.result.Entries), "open entry")
+		if options.DryRun {
+			c.result.Raise(Planned, fmt.Sprintf("would write %s, and close %s as history", config.ProjectFile, closed), "")
 			return nil
 		}
-		s.result.Raise(Passed, fmt.Sprintf("wrote %s, and closed %s as history", config.ProjectFile, closed),
+		c.result.Raise(Passed, fmt.Sprintf("wrote %s, and closed %s as history", config.ProjectFile, closed),
 			fmt.Sprintf("git add %s && git commit -m 'Set up runner' %[1]s && runner push", config.ProjectFile))
-		return renameio.WriteFile(filepath.Join(s.checkout.Root, config.ProjectFile), text, 0o644, renameio.WithExistingPermissions())
+		return c.writeSettings(text)
 	})
 }
 
-func (s *session) draftProject(ctx context.Context, text []byte, file *handoff.File, force bool) ([]byte, error) {
-	if s.project.History == "" || force {
-		history, err := s.sharedHead(ctx)
-		if err != nil {
-			return nil, err
+func (c *command) writeSettings(text []byte) error {
+	return renameio.WriteFile(filepath.Join(c.repo.Root, config.ProjectFile), text, 0o644, renameio.WithExistingPermissions())
+}
+
+// draftSettings returns the working tree's settings, and what they are to be. From then on, those are the command's.
+func (c *command) draftSettings(ctx context.Context, force bool) (before, text []byte, err error) {
+	project := c.project()
+	if before, err = c.up.LocalText(); err != nil {
+		return nil, nil, err
+	}
+	if *project, err = config.ParseProject(before); err != nil {
+		return nil, nil, err
+	}
+	c.result.Text, text = fmt.Sprintf(agentsParagraph, project.HandoffFile), before
+	commit := c.repo.Opened
+	if project.History == "" || force {
+		if commit, err = c.sharedHead(ctx); err != nil {
+			return nil, nil, err
 		}
-		if text, s.result.Commit = config.Set(text, "history", string(history)), history; history != s.head {
-			if file, err = s.readFile(history, file.Name); err != nil {
-				return nil, err
-			}
-		}
-		for _, e := range file.Entries {
-			if hops := e.Hops(); slices.ContainsFunc(hops, historyCloses) {
-				entry := describe(e, hops)
-				entry.State = handoff.Closed
-				s.result.Entries = append(s.result.Entries, entry)
-			}
+		text, c.result.Commit = config.Set(text, "history", string(commit)), commit
+	}
+	file, err := c.up.Parse(commit, project.HandoffFile)
+	if err != nil {
+		return nil, nil, err
+	}
+	if c.result.Commit != "" {
+		c.listClosed(file)
+	}
+	if branch := c.repo.Branch(ctx); branch != "" && branch != "main" && project.Branch == "main" && c.up.Tracking("main") == "" {
+		text = config.Set(text, "branch", branch)
+	}
+	newcomers := slices.DeleteFunc(plan.NewReader(project, file).Roster(), func(a steps.Agent) bool { _, listed := project.Agent(a.Name); return listed })
+	text = config.AddGate(config.AddAgents(text, newcomers), c.draftGate())
+	if *project, err = config.ParseProject(text); err != nil {
+		return nil, nil, fault.Reject("cannot add to "+config.ProjectFile+" as it is laid out: "+err.Error(), "add history and the [[agent]] tables by hand")
+	}
+	return before, text, nil
+}
+
+func (c *command) listClosed(file *handoff.File) {
+	for _, e := range file.Entries {
+		if st := protocol.Stand(e); len(st.Hops) > 0 && st.HistoryMayClose() {
+			entry := describe(e, st.Hops)
+			entry.State = handoff.Closed
+			c.result.Entries = append(c.result.Entries, entry)
 		}
 	}
-	if tracking, _ := s.checkout.Resolve(s.trackingRef(s.project.Branch)); tracking == "" && s.project.Branch == "main" {
-		if branch := s.checkout.Branch(ctx); branch != "" && branch != s.project.Branch {
-			text = config.Set(text, "branch", branch)
-		}
+}
+
+// draftGate returns stages for a project that would otherwise have no gate.
+func (c *command) draftGate() []gate.Stage {
+	if c.project().Gate != nil {
+		return nil
 	}
-	newcomers := slices.DeleteFunc(s.roster(file), func(a steps.Agent) bool { _, listed := s.project.Agent(a.Name); return listed })
-	text = config.AddAgents(text, newcomers)
-	if _, err := config.ParseProject(text); err != nil {
-		return nil, fault.Reject("cannot add to "+config.ProjectFile+" as it is laid out: "+err.Error(), "add history and the [[agent]] tables by hand")
+	stages := gate.Draft(c.repo.Root)
+	if len(stages) == 0 && !exists(filepath.Join(c.repo.Root, "Cargo.toml")) {
+		c.warn(noGate + ", and nothing to draft one from; until you add a [[gate]], an entry passes on its steps alone")
 	}
-	return text, nil
+	for _, stage := range stages {
+		c.warn(fmt.Sprintf("drafted the gate's stage %s, for you to check: %s", stage.Name, stage.Run))
+	}
+	return stages
 }
 
 // sharedHead returns HEAD, or the last commit before it that the remote has: unpushed commits get new names when they are rebased.
-func (s *session) sharedHead(ctx context.Context) (Hash, error) {
-	if s.head == "" {
+func (c *command) sharedHead(ctx context.Context) (Hash, error) {
+	if c.repo.Opened == "" {
 		return "", fault.Reject("this repository has no commit yet", "make the first commit, then run runner init")
 	}
-	fork, err := s.lastShared(ctx)
-	if fork == "" || fork == s.head || err != nil {
-		return s.head, err
+	fork, err := c.host.Checkout().LastShared(ctx)
+	if fork == "" || fork == c.repo.Opened || err != nil {
+		return c.repo.Opened, err
 	}
-	s.result.warn("history is " + fork.Short() + ", the last commit that was pushed; entries in your unpushed commits stay open")
+	c.warn("history is " + fork.Short() + ", the last commit that was pushed; entries in your unpushed commits stay open")
 	return fork, nil
 }

@@ -11,76 +11,93 @@ import (
 	"regexp"
 	"slices"
 
+	"agent-runner/runner/internal/board"
 	"agent-runner/runner/internal/config"
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
-	"agent-runner/runner/internal/lineage"
 	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/plan"
+	"agent-runner/runner/internal/upstream"
 	"agent-runner/steps"
 )
 
-// Lint checks a handoff file offline, and shows how each step is read. An empty path means the
-// checkout's own file. What is wrong with an entry that has ended is only a warning.
+// Lint checks a handoff file offline, and shows how each step is read. An empty path means the checkout's own file,
+// or the board as it was last seen. What is wrong with an entry that has ended is only a warning.
 func Lint(ctx context.Context, options Options, path string) Result {
 	options.DryRun = true
-	s := newSession(options)
-	err := s.open(ctx)
-	if s.checkout == nil && path != "" { // a file can be linted outside any checkout
-		s.project, err = config.ParseProject(nil)
-	}
-	if err == nil {
-		err = s.lint(ctx, path)
-	}
-	return s.close(ctx, err)
+	r := newRunner(options)
+	defer r.Close()
+	return r.do(ctx, func(c *command) error {
+		err := r.open(ctx, briefly)
+		if r.repo == nil && path != "" { // a file can be linted outside any checkout
+			r.up = upstream.New(upstream.Options{})
+			r.up.Project, err = config.ParseProject(nil)
+		}
+		if err != nil {
+			return err
+		}
+		snapshot, err := c.toLint(ctx, path)
+		if err == nil {
+			c.lint(ctx, snapshot)
+		}
+		return err
+	})
 }
 
-func (s *session) lint(ctx context.Context, path string) error {
-	file, err := s.readLocal(path)
-	if err != nil {
-		return err
+func (c *command) toLint(ctx context.Context, path string) (snapshot board.Snapshot, err error) {
+	if path != "" || !c.hasBoard() {
+		snapshot.File, err = c.readLocal(path)
+		return snapshot, err
 	}
-	if s.checkout != nil {
-		s.tracer = lineage.New(s.checkout, s.project.HandoffFile)
+	if _, err := c.up.Recall(ctx); err != nil {
+		return snapshot, err
 	}
-	all, err := s.stand(ctx, &view{file: file}, file.Entries)
+	if snapshot.Commit = c.up.Tip(c.project().FileBranch()); snapshot.Commit == "" {
+		return snapshot, fault.Block(fault.Board, "this checkout has not seen the board yet", "runner status fetches it")
+	}
+	snapshot.File, err = c.up.Parse(snapshot.Commit, c.project().HandoffFile)
+	return snapshot, err
+}
+
+func (c *command) lint(ctx context.Context, snapshot board.Snapshot) {
+	file := snapshot.File
+	all, err := board.Stand(ctx, c.up, snapshot, file.Entries)
 	if err != nil {
-		s.result.warn(err.Error())
-		s.project.History = ""
-		all, _ = s.stand(ctx, &view{file: file}, file.Entries)
+		c.warn(err.Error())
 	}
 	for _, w := range file.Warnings {
-		s.result.Findings = append(s.result.Findings, Finding{fmt.Sprintf("%s:%d", file.Name, w.Line), Warning, w.Reason, w.Hint})
+		c.result.Findings = append(c.result.Findings, Finding{fmt.Sprintf("%s:%d", file.Name, w.Line), Warning, w.Reason, w.Hint})
 	}
-	roster, problems := s.roster(file), 0
-	for _, agent := range roster {
-		s.result.Agents = append(s.result.Agents, agent.Name)
+	reader, problems := plan.NewReader(c.project(), file), 0
+	for _, agent := range reader.Roster() {
+		c.result.Agents = append(c.result.Agents, agent.Name)
 	}
 	for _, st := range all {
-		findings, plan := s.lintEntry(roster, file.Name, st.entry)
+		findings, p := c.lintEntry(reader, file.Name, st.Entry)
 		for _, f := range findings {
-			if handoff.Ended(st.hops) && len(st.hops) > 0 || len(st.entry.Closers()) > 0 {
+			if handoff.Ended(st.Hops) && len(st.Hops) > 0 || len(st.Entry.Closers()) > 0 {
 				f.Severity = Warning
 			}
-			if s.result.Findings = append(s.result.Findings, f.Finding); f.Severity == Problem {
+			c.result.Findings = append(c.result.Findings, f.Finding)
+			if f.Severity == Problem {
 				problems++
-				s.result.Raise(Refused, f.Subject+": "+f.Reason, f.Hint)
+				c.result.Raise(Refused, f.Subject+": "+f.Reason, f.Hint)
 			}
 		}
-		entry := describe(st.entry, st.hops)
-		entry.Steps = listSteps(plan, 1, outcome.Planned)
-		s.result.Entries = append(s.result.Entries, entry)
+		entry := describe(st.Entry, st.Hops)
+		entry.Steps = plan.List(p, 1, outcome.Planned)
+		c.result.Entries = append(c.result.Entries, entry)
 	}
 	if problems > 1 {
-		s.result.Reason += fmt.Sprintf(" (and %d more)", problems-1)
+		c.result.Reason += fmt.Sprintf(" (and %d more)", problems-1)
 	}
-	s.result.Raise(Passed, fmt.Sprintf("%s, and no problem in an open one", outcome.Count(len(all), "entry")), "")
-	return nil
+	c.result.Raise(Passed, fmt.Sprintf("%s, and no problem in an open one", outcome.Count(len(all), "entry")), "")
 }
 
-func (s *session) readLocal(name string) (*handoff.File, error) {
-	path := config.Expand(name, s.getenv("HOME"), cmp.Or(s.Dir, "."))
+func (c *command) readLocal(name string) (*handoff.File, error) {
+	path := config.Expand(name, c.getenv("HOME"), cmp.Or(c.options.Dir, "."))
 	if name == "" {
-		name, path = s.project.HandoffFile, filepath.Join(s.checkout.Root, s.project.HandoffFile)
+		name, path = c.project().HandoffFile, filepath.Join(c.repo.Root, c.project().HandoffFile)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -116,28 +133,34 @@ func (l *linter) put(f lintFinding) {
 }
 
 // lintEntry checks an entry for each recipient, and returns the plan of the one whose turn it is.
-func (s *session) lintEntry(roster []steps.Agent, name string, e *handoff.Entry) ([]lintFinding, steps.Plan) {
+func (c *command) lintEntry(reader *plan.Reader, name string, e *handoff.Entry) (findings []lintFinding, shown steps.Plan) {
 	l := &linter{name: name}
-	s.lintFields(l, e)
+	l.recipients(reader, e)
+	if e.IsNote {
+		return l.findings, shown
+	}
+	l.fields(e)
+	if c.repo != nil && e.Ref == (handoff.Target{}) { // the checkout may be on other code than a Ref's
+		l.contextFiles(c.repo.Root, e)
+	}
 	hops := e.Hops()
 	if len(hops) == 0 {
 		hops = []handoff.Hop{{}}
 	}
-	shown := max(slices.IndexFunc(hops, func(h handoff.Hop) bool { return h.State.Open() }), 0)
-	var plan steps.Plan
+	turn := max(slices.IndexFunc(hops, func(h handoff.Hop) bool { return h.State.Open() }), 0)
 	for i, hop := range hops {
-		read := s.plan(roster, e, hop.Agent, s.project.Complete(hop.Agent).OS)
+		read := reader.For(e, hop.Agent)
 		for _, p := range read.Refusals {
-			l.put(lintFinding{Finding{fmt.Sprintf("%s:%d", name, p.Line), Problem, problemText(p), p.Hint}, true})
+			l.put(lintFinding{Finding{fmt.Sprintf("%s:%d", name, p.Line), Problem, plan.Say(p), p.Hint}, true})
 		}
 		for _, p := range read.Warnings {
-			l.add(p.Line, Warning, problemText(p), p.Hint)
+			l.add(p.Line, Warning, plan.Say(p), p.Hint)
 		}
-		if i == shown {
-			plan = read
+		if i == turn {
+			shown = read
 		}
 	}
-	return l.findings, plan
+	return l.findings, shown
 }
 
 var (
@@ -146,7 +169,7 @@ var (
 	listCount  = regexp.MustCompile(`(?is)\d+ tests?.*--list|--list.*\d+ tests?`)
 )
 
-func (s *session) lintFields(l *linter, e *handoff.Entry) {
+func (l *linter) fields(e *handoff.Entry) {
 	for _, name := range []handoff.FieldName{handoff.AgentFrom, handoff.FocusArea, handoff.Context, handoff.Steps} {
 		severity := Problem
 		if name == handoff.Steps { // an entry may ask for judgement alone
@@ -161,21 +184,31 @@ func (s *session) lintFields(l *linter, e *handoff.Entry) {
 			l.add(closer.Line, Warning, fmt.Sprintf("this %s field closes the entry", closer.Name), "to keep it due, write pending; if it is a step, indent it under Steps")
 		}
 	}
-	to, _ := e.Field(handoff.AgentTo)
-	for _, agent := range e.Recipients() {
-		if _, known := s.project.Agent(agent.Name); !known && len(s.project.Roster) > 0 {
-			l.add(to.Line, Problem, fmt.Sprintf("unknown recipient: %s is not in the roster", agent.Name), "mend the name, or add an [[agent]] to "+config.ProjectFile+"; a person needs only a name there")
-		}
-	}
-	files, _ := e.Field(handoff.ContextFiles)
-	for _, path := range e.Paths(handoff.ContextFiles) {
-		if s.checkout != nil && !exists(filepath.Join(s.checkout.Root, lineSuffix.ReplaceAllString(path, ""))) && filepath.IsLocal(path) {
-			l.add(files.Line, Problem, "missing context file: "+path, "give its path from the repository's root")
-		}
-	}
 	for _, name := range []handoff.FieldName{handoff.BaselineField, handoff.Context} {
 		if field, _ := e.Field(name); listCount.MatchString(field.Value) {
 			l.add(field.Line, Warning, "a test count taken from --list includes ignored tests", "runner gate counts the tests that passed")
+		}
+	}
+}
+
+func (l *linter) recipients(reader *plan.Reader, e *handoff.Entry) {
+	to, _ := e.Field(handoff.AgentTo)
+	for _, agent := range e.Recipients() {
+		_, known := reader.Project.Agent(agent.Name)
+		switch tag, pool := reader.Tag(agent.Name); {
+		case pool && len(reader.Takers(agent)) == 0:
+			l.add(to.Line, Problem, fmt.Sprintf("no agent in the roster has the system or tag %q", tag), "add it to an agent's tags in "+config.ProjectFile)
+		case !pool && !known && len(reader.Project.Roster) > 0:
+			l.add(to.Line, Problem, fmt.Sprintf("unknown recipient: %s is not in the roster", agent.Name), "mend the name, or add an [[agent]] to "+config.ProjectFile+"; a person needs only a name there")
+		}
+	}
+}
+
+func (l *linter) contextFiles(root string, e *handoff.Entry) {
+	field, _ := e.Field(handoff.ContextFiles)
+	for _, path := range e.Paths(handoff.ContextFiles) {
+		if !exists(filepath.Join(root, lineSuffix.ReplaceAllString(path, ""))) && filepath.IsLocal(path) {
+			l.add(field.Line, Problem, "missing context file: "+path, "give its path from the repository's root")
 		}
 	}
 }

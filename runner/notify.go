@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,105 +12,120 @@ import (
 	"agent-runner/runner/internal/forge"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
-	"agent-runner/runner/internal/journal"
 	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/protocol"
 )
 
 // notifier tells the forge and the webhook. Whatever goes wrong here is a warning, and never changes a result.
 type notifier struct {
-	*session
-	statuses, webhook *forge.Client
+	forge, webhook *forge.Client
+	warn           func(...string)
+	redact         func(string) string
 	// posting carries the end of the pending status, which is sent while the gate runs.
 	posting chan error
 }
 
-func (s *session) forgeToken() (string, error) {
-	if s.host.Forge.TokenFile == "" {
-		return "", nil
-	}
-	token, err := os.ReadFile(s.host.Forge.TokenFile)
-	return strings.TrimSpace(string(token)), err
-}
-
-func (s *session) forgeClient() (*forge.Client, error) {
-	token, err := s.forgeToken()
-	if err == nil {
-		err = s.connect()
-	}
+func (r *Runner) forgeClient() (*forge.Client, error) {
+	token, err := r.config.Forge.Token()
 	if err != nil {
 		return nil, err
 	}
-	return forge.New(forge.Config{URL: s.host.Forge.URL, Repo: s.host.Forge.Repo, Token: token, RemoteURL: s.remote.URL()})
+	link, err := r.up.Link()
+	if err != nil {
+		return nil, err
+	}
+	return forge.New(forge.Config{URL: r.config.Forge.URL, Repo: r.config.Forge.Repo, Token: token, RemoteURL: link.URL()})
 }
 
-func (s *session) notify() *notifier {
-	if s.notifier != nil {
-		return s.notifier
-	}
-	n := &notifier{session: s}
+func (r *Runner) newNotifier() *notifier {
+	n := &notifier{warn: r.warn, redact: r.redact}
 	var err error
-	if s.host.Forge.URL != "" {
-		n.statuses, err = s.forgeClient()
+	if r.config.Forge.URL != "" && r.up != nil {
+		n.forge, err = r.forgeClient()
 		n.check("forge", err)
 	}
-	if s.host.Webhook != "" {
-		n.webhook, err = forge.New(forge.Config{Webhook: s.host.Webhook})
+	if r.config.Webhook != "" {
+		n.webhook, err = forge.New(forge.Config{Webhook: r.config.Webhook})
 		n.check("webhook", err)
 	}
-	s.notifier = n
 	return n
+}
+
+func (r *Runner) propose(ctx context.Context, proposal forge.Proposal) (string, error) {
+	if r.notify().forge == nil {
+		return "", nil
+	}
+	return r.notify().forge.Propose(ctx, proposal)
 }
 
 func (n *notifier) check(what string, err error) bool {
 	if err != nil {
-		n.result.warn(what + ": " + n.redact(strings.TrimPrefix(err.Error(), what+": ")))
+		n.warn(what + ": " + n.redact(strings.TrimPrefix(err.Error(), what+": ")))
 	}
 	return err == nil
 }
 
 // forgeHas asks the forge about a push that SSH could not confirm.
-func (s *session) forgeHas(ctx context.Context, branch string, commit git.Hash) bool {
-	n := s.notify()
-	if n.statuses == nil {
+func (n *notifier) forgeHas(ctx context.Context, branch string, commit git.Hash) bool {
+	if n.forge == nil {
 		return false
 	}
-	landed, err := n.statuses.Contains(ctx, branch, commit)
+	landed, err := n.forge.Contains(ctx, branch, commit)
 	return n.check("forge", err) && landed
 }
 
-func (n *notifier) status(record *journal.Record, commit git.Hash, state forge.State, description string) forge.Status {
-	by := record.Report.By
+func (n *notifier) status(run *protocol.Run, commit git.Hash, state forge.State, description string) forge.Status {
+	by := run.Report.By
 	return forge.Status{Commit: commit, Context: fmt.Sprintf("agent-runner/%s/%s", by.Name, by.OS), State: state, Description: n.redact(description)}
 }
 
-func (n *notifier) pending(ctx context.Context, record *journal.Record) {
-	if n.statuses == nil || record.GateAfter { // its baseline may be a commit that is yet to be made
+// startsInPublic reports whether the forge has a run's first commit, and the run's first gate speaks of it.
+func startsInPublic(run *protocol.Run) bool { return !run.GateAfter && !run.Carries }
+
+func (n *notifier) pending(ctx context.Context, run *protocol.Run) {
+	if n.forge == nil || !startsInPublic(run) {
 		return
 	}
-	status := n.status(record, record.Base, forge.Pending, record.Entry)
+	status := n.status(run, run.FirstCommit(), forge.Pending, run.Entry)
 	n.posting = make(chan error, 1)
-	go func(done chan<- error) { done <- n.statuses.PostStatus(context.WithoutCancel(ctx), status) }(n.posting)
+	go func(done chan<- error) { done <- n.forge.PostStatus(context.WithoutCancel(ctx), status) }(n.posting)
 }
 
-func (n *notifier) final(ctx context.Context, record *journal.Record) {
-	if n.statuses == nil {
+func (n *notifier) final(ctx context.Context, run *protocol.Run) {
+	report := run.Report
+	if n.forge == nil || report.State == handoff.Refused || run.FirstCommit() == "" {
 		return
 	}
 	if n.posting != nil {
 		n.check("forge", <-n.posting)
 		n.posting = nil
 	}
-	report := record.Report
-	state := map[handoff.State]forge.State{handoff.Passed: forge.Success, handoff.NeedsAgent: forge.Pending}[report.State]
-	description := string(report.State) + ": " + cmp.Or(report.Reason, record.Entry)
+	state := forge.Failure
+	switch {
+	case report.State == handoff.Passed:
+		state = forge.Success
+	case report.State == handoff.NeedsAgent, report.State.IsDue():
+		state = forge.Pending
+	}
+	description := string(report.State) + ": " + cmp.Or(report.Caution, report.Reason, run.Entry)
 	if slices.ContainsFunc(report.Gates, func(g outcome.Gate) bool { return g.Skipped }) {
 		description = "gate skipped; " + description
 	}
-	commit := record.Base
+	first, last := run.FirstCommit(), run.FirstCommit()
 	if report.Baseline != nil {
-		commit = report.Baseline.Commit
+		last = report.Baseline.Commit
 	}
-	n.check("forge", n.statuses.PostStatus(ctx, n.status(record, commit, cmp.Or(state, forge.Failure), description)))
+	if run.OwnTree() && run.Carries && report.Run.Handed == "" && run.Commits.Aside == "" { // the forge lacks the commit
+		return
+	}
+	n.check("forge", n.forge.PostStatus(ctx, n.status(run, last, state, description)))
+	if first == last || !startsInPublic(run) {
+		return
+	}
+	if len(report.Run.Woken) > 0 { // its pending status must end too
+		state, description = forge.Failure, "a woken agent went on from it to "+last.Short()
+	}
+	n.check("forge", n.forge.PostStatus(ctx, n.status(run, first, state, description)))
 }
 
 // post sends a result to the webhook, and reports whether it arrived.

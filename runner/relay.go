@@ -1,15 +1,14 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"agent-runner/platform"
 	"agent-runner/runner/internal/fault"
-	"agent-runner/runner/internal/handoff"
-	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/protocol"
 )
 
 // RunOptions say how an entry's gate and steps are run.
@@ -35,176 +34,158 @@ type RelayOptions struct {
 	Unattended bool
 }
 
-// relay is one pass over what is due.
-type relay struct {
-	*session
-	RelayOptions
-	me    names
-	taken map[turnKey]bool
-}
-
 // Relay pulls, and for each entry that is due: claims it, runs the gate and its steps, and pushes the outcome.
 func Relay(ctx context.Context, options Options, choice RelayOptions) Result {
-	if choice.Platform != "" && !options.DryRun {
-		return Failure("--platform only previews: a host cannot work for another system", "add --dry-run")
-	}
-	r := &relay{session: newSession(options), RelayOptions: choice, taken: map[turnKey]bool{}}
-	r.mayHeal = true
-	err := r.open(ctx)
-	if err == nil {
-		err = r.run(ctx)
-	}
-	if ctx.Err() == nil {
-		r.result.fail(err)
-		r.noteStall(ctx)
-	}
-	return r.close(ctx, err)
+	r := newRunner(options)
+	defer r.Close()
+	return r.do(ctx, func(c *command) error {
+		err := r.open(ctx, pulling)
+		if err == nil {
+			err = c.relay(ctx, choice, r.up.Refresh)
+		}
+		return c.afterRelay(ctx, choice, err)
+	})
 }
 
-func (r *relay) run(ctx context.Context) error {
-	if err := r.begin(ctx, r.RunOptions); err != nil {
+// Relay is the function Relay, over the open connection.
+func (r *Runner) Relay(ctx context.Context, choice RelayOptions) Result {
+	return r.relayWith(ctx, choice, r.up.Refresh)
+}
+
+func (r *Runner) relayWith(ctx context.Context, choice RelayOptions, fetch func(context.Context) error) Result {
+	defer r.up.Forget()
+	r.repo.Opened, _ = r.repo.Resolve("HEAD") // whatever reads the repository next reports a fault
+	return r.do(ctx, func(c *command) error { return c.afterRelay(ctx, choice, c.relay(ctx, choice, fetch)) })
+}
+
+func (c *command) relay(ctx context.Context, choice RelayOptions, fetch func(context.Context) error) error {
+	if choice.Platform != "" && !c.options.DryRun {
+		return fault.Reject("--platform only previews: a host cannot work for another system", "add --dry-run")
+	}
+	if err := c.begin(ctx, choice.RunOptions, fetch); err != nil {
 		return err
 	}
-	if r.knownIdle() {
-		return r.rest(ctx)
+	if choice.Entry == "" && c.knownIdle() {
+		return c.restAgain(ctx)
 	}
-	turns, err := r.due(ctx)
-	if err == nil {
-		err = r.checkFirstRun(turns)
-	}
-	switch {
-	case err != nil:
-		return err
-	case r.DryRun:
-		return r.preview(ctx, turns)
-	case len(turns) == 0:
-		r.rememberIdle()
-		return r.rest(ctx)
-	}
-	defer func() { r.track(ctx, r.project.Branch, r.tip) }()
-	return r.takeAll(ctx, turns)
+	defer c.up.Track(ctx)
+	return c.takeDue(ctx, choice)
 }
 
-// begin takes the lock, finds the remote's tip, and delivers whatever an earlier run left.
-func (s *session) begin(ctx context.Context, run RunOptions) error {
-	if s.calledByStep() {
-		return s.fetch(ctx)
-	}
-	if err := s.lock(); err != nil {
+func (c *command) takeDue(ctx context.Context, choice RelayOptions) error {
+	if _, err := c.board.Read(ctx); err != nil {
 		return err
 	}
-	if run.Locked != nil {
-		run.Locked(s.store.Path())
-	}
-	s.gates.fresh = run.FreshGate
-	return s.recover(ctx)
-}
-
-// takeAll asks anew what is due after each entry, since an outcome can hold up or set off the next.
-func (r *relay) takeAll(ctx context.Context, turns []turn) error {
-	for ctx.Err() == nil {
-		next := slices.IndexFunc(turns, func(t turn) bool { return t.heldBy == nil && !r.taken[t.key()] })
-		if next < 0 {
-			r.tellHeld(turns)
-			r.result.Raise(Idle, "another runner took the work, or it was withdrawn", "")
-			return nil
-		}
-		key := turns[next].key()
-		r.taken[key] = true
-		err := r.take(ctx, r.RunOptions, func() (*turn, error) { return r.find(ctx, key) })
-		if err != nil && fault.Of(err).Cause == "platform" {
-			r.result.fail(err) // it is never this host's, so it must not hold up the rest
-		} else if err != nil {
-			return r.announce(ctx, err)
-		}
-		if turns, err = r.due(ctx); err != nil {
-			return err
-		}
-	}
-	return r.stoppedEarly(ctx, turns)
-}
-
-func (r *relay) stoppedEarly(ctx context.Context, turns []turn) error {
-	if len(turns) > 0 && len(r.result.Entries) == 0 {
-		return context.Cause(ctx)
-	}
-	return nil
-}
-
-// due returns the turns that this relay may take, as the tip has them.
-func (r *relay) due(ctx context.Context) ([]turn, error) {
-	if err := r.read(); err != nil {
-		return nil, err
-	}
-	if r.me == nil {
-		if err := r.identify(ctx); err != nil {
-			return nil, err
-		}
-	}
-	if r.Entry == "" {
-		return r.queue(context.WithoutCancel(ctx), r.me)
-	}
-	// Naming an entry reopens history, and passes an entry that waits for judgement.
-	var named []standing
-	for _, e := range r.view.file.Entries {
-		if e.ID == r.Entry {
-			named = append(named, standing{e, e.Hops()})
-		}
-	}
-	return r.order(context.WithoutCancel(ctx), r.me, named)
-}
-
-func (r *relay) find(ctx context.Context, key turnKey) (*turn, error) {
-	turns, err := r.due(ctx)
-	if i := slices.IndexFunc(turns, func(t turn) bool { return t.key() == key && t.heldBy == nil }); i >= 0 {
-		return &turns[i], err
-	}
-	return nil, err
-}
-
-// identify settles who is running, and which entry was named.
-func (r *relay) identify(ctx context.Context) (err error) {
-	if r.me = r.previewAgents(ctx); r.me == nil {
-		if r.me, err = r.whoAmI(); err != nil {
-			return err
-		}
-	}
-	if r.result.Agents = r.me; r.Entry == "" {
-		return nil
-	}
-	e, err := r.findCurrent(r.Entry)
+	me, only, err := c.choose(ctx, choice)
 	if err != nil {
 		return err
 	}
-	r.Entry = e.ID
-	for _, hop := range e.Hops() {
-		if r.me.has(hop.Agent.Name) {
-			return nil
+	turns, err := c.worker.Due(ctx, me, only)
+	if err := cmp.Or(err, c.checkFirstRun(turns)); err != nil {
+		return err
+	}
+	if c.options.DryRun && !c.hasBoard() {
+		behind, err := c.repo.Between(ctx, c.repo.Opened, c.up.Main())
+		if err != nil {
+			return err
+		}
+		c.result.Pull = append([]Commit{}, behind...)
+	}
+	if len(turns) == 0 {
+		return c.rest(ctx, me, only)
+	}
+	if err := c.worker.Relay(ctx, me, only); err != nil {
+		return err
+	}
+	if ctx.Err() != nil && len(c.result.Entries) == 0 {
+		return context.Cause(ctx)
+	}
+	c.host.Checkout().CatchUp(ctx)
+	c.result.Raise(Idle, "another runner took the work, or it was withdrawn", "")
+	return nil
+}
+
+// choose settles who is running, and which entry was named.
+func (c *command) choose(ctx context.Context, choice RelayOptions) (me protocol.Me, only string, err error) {
+	me = c.previewed(ctx, choice.Platform)
+	if me.Names == nil {
+		if me, err = c.whoAmI(); err != nil {
+			return me, "", err
 		}
 	}
-	return notFor(r.me, e)
+	me.OS = cmp.Or(choice.Platform, me.OS)
+	c.site.Me, c.result.Agents = me, me.Names
+	if choice.Entry == "" {
+		return me, "", nil
+	}
+	e, err := c.board.Find(choice.Entry)
+	if err != nil {
+		return me, "", err
+	}
+	if len(protocol.Stand(e).Where(me.Owns)) == 0 {
+		return me, "", protocol.NotMine(me, e)
+	}
+	return me, e.ID, nil
+}
+
+// previewed returns the agents of another system, if they have work and --as names nobody.
+func (c *command) previewed(ctx context.Context, os platform.OS) protocol.Me {
+	if os == "" || os == platform.Current() || c.options.As != "" {
+		return protocol.Me{}
+	}
+	theirs := c.agents(os)
+	for _, agent := range c.host.Reader().Everyone() {
+		if agent.OS == os && !theirs.Has(agent.Name) {
+			theirs.Names = append(theirs.Names, agent.Name)
+		}
+	}
+	if turns, _ := c.worker.Due(ctx, theirs, ""); len(turns) == 0 && c.chosenName() != "" {
+		return protocol.Me{}
+	}
+	return theirs
 }
 
 // checkFirstRun keeps a first run from replaying a long history.
-func (r *relay) checkFirstRun(turns []turn) error {
+func (c *command) checkFirstRun(turns []protocol.Turn) error {
 	entries := map[string]bool{}
 	for _, t := range turns {
-		entries[t.entry.ID] = true
+		entries[t.Entry.ID] = true
 	}
-	if r.project.History != "" || len(entries) < 2 {
+	if c.project().History != "" || len(entries) < 2 {
 		return nil
 	}
-	return fault.Block("history", fmt.Sprintf("%d entries are due and history is not set, so some may be long done", len(entries)),
+	return fault.Block(fault.History, fmt.Sprintf("%d entries are due and history is not set, so some may be long done", len(entries)),
 		`runner init closes those that exist now; runner relay --entry ID runs one; history = "none" runs them all`)
 }
 
-// tellHeld reports the entries that wait behind one that needs an agent.
-func (r *relay) tellHeld(turns []turn) {
-	for _, t := range turns {
-		if t.heldBy != nil {
-			reason, hint := fmt.Sprintf("%q waits for an agent, and holds up later entries", t.heldBy.ID), r.command("resume", t.heldBy.ID)
-			r.tell(t.entry.ID, t.entry, outcome.Report{State: handoff.Waiting, By: t.hop.Agent, Reason: reason})
-			r.result.Raise(NeedsAgent, reason, hint)
+// afterRelay tells those who watch a host how its relay ended, and does the day's chores. It returns err.
+func (c *command) afterRelay(ctx context.Context, choice RelayOptions, err error) error {
+	if ctx.Err() != nil || c.repo == nil || c.options.DryRun {
+		return err
+	}
+	c.fail(err)
+	if c.result.Verdict == Busy {
+		return err
+	}
+	c.noteStall(ctx, choice.Unattended)
+	if c.up != nil && c.up.Main() != "" {
+		c.sayAlive(ctx)
+		c.doChores(ctx)
+	}
+	return err
+}
+
+func (c *command) doChores(ctx context.Context) {
+	if !c.store.ChoresDue() || c.up.Settings(ctx) != nil {
+		return
+	}
+	c.store.PruneRuns()
+	if c.project().ShareLogs {
+		if err := c.fleet.PruneLogs(ctx); err != nil {
+			c.warn("old shared logs were not removed: " + err.Error())
 		}
+	}
+	if c.hasBoard() { // nothing is pulled then, which is when git would pack what the runner fetches
+		_, _ = c.repo.Git.Run(ctx, "maintenance", "run", "--auto", "--quiet")
 	}
 }

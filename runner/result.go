@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"agent-runner/runner/internal/checkout"
-	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/outcome"
@@ -36,8 +35,6 @@ var gravity = []Verdict{Idle, Planned, Passed, NeedsAgent, Refused, Failed, Inte
 
 // Parts of a Result.
 type (
-	// State is where an entry stands.
-	State = handoff.State
 	// Baseline is a commit and what the gate counted on it.
 	Baseline = handoff.Baseline
 	// Step is one step of a plan or a run.
@@ -59,9 +56,9 @@ type Result struct {
 	Reason  string  `json:"reason"`
 	Hint    string  `json:"hint"`
 	// Cause is a stable word for why the host is blocked.
-	Cause    fault.Cause `json:"cause,omitempty"`
-	Entries  []Entry     `json:"entries"`
-	Warnings []string    `json:"warnings,omitempty"`
+	Cause    Cause    `json:"cause,omitempty"`
+	Entries  []Entry  `json:"entries"`
+	Warnings []string `json:"warnings,omitempty"`
 	// DryRun is set if nothing was changed because only a plan was asked for.
 	DryRun bool `json:"dry_run,omitempty"`
 	// Repeated is set if the last unattended relay ended for the same cause.
@@ -83,6 +80,12 @@ type Result struct {
 	Findings []Finding `json:"findings,omitempty"`
 	// Baselines are each host's latest.
 	Baselines []Recipient `json:"baselines,omitempty"`
+	// Steps says how a runbook's steps will be read.
+	Steps []Step `json:"steps,omitempty"`
+	// Hosts lists the agents, for Hosts.
+	Hosts []Host `json:"hosts,omitzero"`
+	// Omitted counts the entries that a filter left out.
+	Omitted int `json:"omitted,omitempty"`
 	// Offline is set if the remote could not be reached. Seen is then when it last was, if that is known.
 	Offline bool      `json:"offline,omitempty"`
 	Seen    time.Time `json:"seen,omitzero"`
@@ -135,18 +138,8 @@ func (r *Result) Find(f Finding) {
 // Age tells the time since a moment in its largest unit.
 func Age(since time.Time) string { return outcome.FormatAge(time.Since(since)) }
 
-// fail takes an error, which may be nil, into the result.
-func (r *Result) fail(err error) {
-	if err == nil {
-		return
-	}
-	f := fault.Of(err)
-	if r.Raise(Verdict(f.Kind), f.Reason, f.Hint) {
-		r.Cause = f.Cause
-	} else if f.Reason != r.Reason {
-		r.warn(f.Reason)
-	}
-}
+// Size tells a number of bytes in a fitting unit.
+func Size(bytes uint64) string { return outcome.FormatSize(bytes) }
 
 // Raise sets the verdict if it outweighs the present one, and reports whether it did.
 func (r *Result) Raise(verdict Verdict, reason, hint string) bool {
@@ -157,23 +150,6 @@ func (r *Result) Raise(verdict Verdict, reason, hint string) bool {
 	return true
 }
 
-func (r *Result) warn(warnings ...string) {
-	for _, warning := range warnings {
-		if !slices.Contains(r.Warnings, warning) {
-			r.Warnings = append(r.Warnings, warning)
-		}
-	}
-}
-
-// done ends a command that changes something: as passed, or as planned in a dry run.
-func (s *session) done(did, would string) {
-	if s.DryRun {
-		s.result.Raise(Planned, would, "")
-	} else {
-		s.result.Raise(Passed, did, "")
-	}
-}
-
 func (r *Result) redact(redact func(string) string) {
 	r.Reason, r.Hint, r.Text = redact(r.Reason), redact(r.Hint), redact(r.Text)
 	for i := range r.Warnings {
@@ -182,6 +158,7 @@ func (r *Result) redact(redact func(string) string) {
 	for i := range r.Findings {
 		r.Findings[i].Reason = redact(r.Findings[i].Reason)
 	}
+	r.Steps = outcome.Report{Steps: r.Steps}.Redacted(redact).Steps
 	for i := range r.Entries {
 		e := &r.Entries[i]
 		clean := outcome.Report{Reason: e.Reason, Steps: e.Steps, Notes: e.Notes}.Redacted(redact)

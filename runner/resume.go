@@ -1,15 +1,16 @@
 package runner
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
+	"strings"
 
-	"agent-runner/platform"
 	"agent-runner/runner/internal/handoff"
-	"agent-runner/runner/internal/journal"
-	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/job"
+	"agent-runner/runner/internal/plan"
+	"agent-runner/runner/internal/protocol"
+	"agent-runner/runner/internal/upstream"
+	"agent-runner/steps"
 )
 
 // ResumeOptions say how to go on with an entry.
@@ -23,98 +24,134 @@ type ResumeOptions struct {
 	Rebase bool
 	// WithoutSideBranch goes on without the commits that the stopped run left on its side branch.
 	WithoutSideBranch bool
+	// Run runs the commands of the step at which the entry stopped, as they were shown.
+	Run bool
+	// ApprovedBy names the person who passes a step that waits for one.
+	ApprovedBy string
 }
 
 // Resume claims a stopped entry again and goes on: after a manual step from the next, after a failed
-// or interrupted step from that step. What the agent committed is gated and pushed first.
+// or interrupted step from that step. What the agent committed is gated and pushed.
 func Resume(ctx context.Context, options Options, id string, how ResumeOptions) Result {
-	return within(ctx, options, func(s *session) error {
-		if err := s.begin(ctx, how.RunOptions); err != nil {
+	return within(ctx, options, func(c *command) error {
+		if err := c.begin(ctx, how.RunOptions, c.up.Refresh); err != nil {
 			return err
 		}
-		defer func() { s.track(ctx, s.project.Branch, s.tip) }()
+		defer c.up.Track(ctx)
 		// What was recovered is news that the agent has not seen, so it is no basis for going on.
-		if s.concluded && slices.ContainsFunc(s.result.Entries, func(e Entry) bool { return handoff.Mentions(e.ID, id) && e.State != handoff.Interrupted }) {
+		if slices.ContainsFunc(c.concluded, func(r *protocol.Run) bool {
+			return handoff.Mentions(r.Entry, id) && r.Report.State != handoff.Interrupted
+		}) {
 			return nil
 		}
-		s.mentionRecovered()
-		find := s.resumable(ctx, id, how)
-		t, err := find()
-		switch {
-		case err != nil:
-			return err
-		case how.Fail:
-			return s.giveUpOn(ctx, find, how.Note)
-		}
-		if err := s.leaveDetour(ctx, t); err != nil {
-			return err
-		}
-		if s.DryRun {
-			s.result.Raise(Planned, "nothing was run", "")
-			return s.previewTurn(*t, platform.Current(), t.unstarted.From, how.SkipGate)
-		}
-		if _, err := s.checkClean(ctx); err != nil {
-			return err
-		}
-		if err := s.takeBack(ctx, t, how.WithoutSideBranch); err != nil {
-			return err
-		}
-		if err := s.publishFix(ctx, t, how); err != nil {
-			return err
-		}
-		return s.take(ctx, how.RunOptions, find)
+		c.mentionRecovered()
+		return c.resume(ctx, id, how)
 	})
 }
 
-// publishFix pushes the agent's own commits, once they have passed the gate.
-// If the gate comes after steps that are still to run, the commits wait for it.
-func (s *session) publishFix(ctx context.Context, t *turn, how ResumeOptions) error {
-	if pushed, err := s.contains(ctx, s.tip, s.head); pushed || err != nil {
+func (c *command) resume(ctx context.Context, id string, how ResumeOptions) (err error) {
+	if _, err := c.board.Read(ctx); err != nil {
 		return err
 	}
-	if t.entry.GateAfter && s.hasCommandsAhead(t) {
-		t.unstarted.Carries = true
-		return s.update(ctx, how.Rebase)
+	if _, err := c.board.Find(id); err != nil {
+		return err
 	}
-	if how.SkipGate {
-		return unconfirmed(s.publish(ctx, how.Rebase, func() error { return nil }), "run the same command again")
+	if c.site.Me, err = c.whoAmI(); err != nil {
+		return err
 	}
-	g, err := s.publishGated(ctx, how.Rebase, false)
+	stop, err := c.worker.Stopped(ctx, c.site.Me, id)
+	switch {
+	case err != nil:
+		return err
+	case how.Fail:
+		return c.giveUp(ctx, stop, how.Note)
+	}
+	run := stop.Unstarted
+	if !stop.Claimed() {
+		if run, err = c.resumption(ctx, stop, how); err != nil {
+			return err
+		}
+	}
+	return c.worker.Resume(ctx, c.site.Me, stop, run)
+}
+
+// resumption returns the run that goes on from a stop, with its code in place.
+func (c *command) resumption(ctx context.Context, stop protocol.Turn, how ResumeOptions) (*protocol.Run, error) {
+	if err := c.site.CheckUnedited(ctx, stop); err != nil {
+		return nil, err
+	}
+	records, err := c.store.Records()
+	if err != nil {
+		return nil, err
+	}
+	p := c.site.Plan(stop)
+	answer := protocol.Answer{Note: how.Note, Run: how.Run, ApprovedBy: strings.TrimSpace(how.ApprovedBy), NeedsApproval: c.hasBoard()}
+	run, err := protocol.Resume(c.board.Writer(), stop, p, answer, records)
+	if err != nil {
+		return nil, err
+	}
+	if run.Insists {
+		p, _ = p.Insist(run.From) // Resume has seen that the step offers commands
+	}
+	if err := c.site.CheckShellState(run, p); err != nil {
+		return nil, err
+	}
+	if c.hasBoard() {
+		return run, c.site.FindStop(ctx, stop, run, how.WithoutSideBranch)
+	}
+	return run, c.readyCheckout(ctx, stop.Entry, run, p, how)
+}
+
+// readyCheckout puts the stopped run's commits back into the checkout, and pushes the agent's own once they have passed the gate.
+func (c *command) readyCheckout(ctx context.Context, e *handoff.Entry, run *protocol.Run, p steps.Plan, how ResumeOptions) error {
+	checkout, commandsAhead := c.host.Checkout(), len(plan.Ahead(p, run.From)) > 0
+	if err := checkout.LeaveDetour(ctx, run, commandsAhead, c.hint("retry", e.ID)); err != nil {
+		return err
+	}
+	if c.options.DryRun {
+		run.Carries = true // unpushed commits would have been pushed by now, and must not block the preview
+		return nil
+	}
+	if _, err := checkout.Clean(ctx); err != nil {
+		return err
+	}
+	missing, err := checkout.TakeBack(ctx, protocol.SideBranch(run.Report.By.Name, run.Resumes), how.WithoutSideBranch)
+	if err != nil {
+		return err
+	}
+	if missing != "" {
+		c.host.Missing(run, "Side branch", missing)
+	}
+	if pushed, err := c.headIsPushed(ctx); pushed || err != nil {
+		return err
+	}
+	switch {
+	case e.GateAfter && commandsAhead: // the commits wait for that gate
+		run.Carries = true
+		return checkout.Update(ctx, how.Rebase)
+	case how.SkipGate:
+		c.result.Push, err = checkout.Publish(ctx, how.Rebase, nil)
+		return upstream.Unconfirmed(err, "run the same command again")
+	}
+	g, err := c.publishGated(ctx, how.Rebase, false)
 	if err == nil {
-		s.gates.handed, s.result.Gate, s.result.Baseline = &g, nil, nil
+		c.site.Vouch(g)
+		c.result.Gate, c.result.Baseline = nil, nil
 	}
 	return err
 }
 
-func (s *session) hasCommandsAhead(t *turn) bool {
-	return len(commandsAhead(s.planOn(*t, platform.Current()), t.unstarted.From)) > 0
-}
-
-// giveUpOn ends a stopped hop as failed, on the agent's word.
-func (s *session) giveUpOn(ctx context.Context, find func() (*turn, error), note string) error {
-	var report outcome.Report
-	var t *turn
-	err := s.amend(ctx, func() (_ *change, err error) {
-		if t, err = find(); err != nil {
-			return nil, err
-		}
-		stop := t.hop.Outcome
-		report = s.newReport(t.entry, t.hop.Agent, handoff.Failed)
-		report.Run.Entry, report.Run.Step, report.Run.Next = cmp.Or(stop.Run.Entry, report.Run.Entry), stop.Run.Step, stop.Run.Next
-		report.Run.Left = stop.Run.Left
-		if report.Reason = fmt.Sprintf("the agent ended it at step %d", stop.Run.Step); note != "" {
-			report.Reason += ": " + note
-		}
-		return s.record(t.entry, report), nil
-	})
-	if err != nil || s.DryRun {
-		s.result.Raise(Planned, "would end it as failed", "")
-		return unconfirmed(err, "runner status shows whether it did")
+// giveUp ends a stopped hop as failed, on the agent's word.
+func (c *command) giveUp(ctx context.Context, stop protocol.Turn, note string) error {
+	run, err := c.worker.GiveUp(ctx, c.site.Me, stop, note)
+	if err != nil || c.options.DryRun {
+		c.result.Raise(Planned, "would end it as failed", "")
+		return upstream.Unconfirmed(err, "runner status shows whether it did")
 	}
-	s.conclude(ctx, t.entry.ID, t.entry, report)
-	if stop := t.hop.Outcome; stop.Baseline != nil {
-		s.notify().final(ctx, &journal.Record{Entry: t.entry.ID, Base: stop.Baseline.Commit, Report: report})
+	if baseline := stop.Hop.Outcome.Baseline; baseline != nil {
+		run.Base = baseline.Commit
 	}
-	s.catchUp(ctx)
+	c.conclude(ctx, job.Concluded{Run: run, Entry: stop.Entry})
+	c.host.Checkout().CatchUp(ctx)
 	return nil
 }

@@ -1,25 +1,34 @@
 // Package runner relays work between agents through a Markdown file in git.
 //
 // Each exported function is one command: it opens the checkout, does its work, and tells all of it in a Result.
+// Open returns a Runner, which keeps its connection from one command to the next.
 package runner
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"os"
+	"sync"
 	"time"
 
+	"agent-runner/platform"
 	"agent-runner/platform/environ"
+	"agent-runner/runner/internal/board"
 	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/config"
-	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/fleet"
 	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/journal"
-	"agent-runner/runner/internal/lineage"
+	"agent-runner/runner/internal/logs"
+	"agent-runner/runner/internal/protocol"
 	"agent-runner/runner/internal/redact"
 	"agent-runner/runner/internal/remote"
+	"agent-runner/runner/internal/site"
+	"agent-runner/runner/internal/trust"
+	"agent-runner/runner/internal/upstream"
+	"agent-runner/runner/internal/workspace"
 	"agent-runner/steps/shell"
 )
 
@@ -37,6 +46,8 @@ type Options struct {
 	RetryFor *time.Duration
 	// Progress, if set, is told of the work as it goes.
 	Progress Progress
+	// Version is what other hosts are told that this one runs.
+	Version string
 }
 
 // Progress watches a command. Its Write gets the redacted output of the work in hand.
@@ -54,50 +65,51 @@ func (silence) Write(p []byte) (int, error) { return len(p), nil }
 func (silence) Begin(string)                {}
 func (silence) Say(string)                  {}
 
-// session is one command's hold on a checkout.
-type session struct {
-	Options
-	result   Result
-	checkout *checkout.Checkout
-	store    journal.Store
-	host     config.Host
-	project  config.Project
-	redactor *redact.Redactor
-	remote   *remote.Remote
-	tracer   *lineage.Tracer
-	notifier *notifier
-	gates    gates
+// Runner is an open checkout, with its connection. It is for one goroutine at a time.
+type Runner struct {
+	options Options
+	config  config.Host
+	secrets func() *redact.Redactor
+	notify  func() *notifier
+	// warnings are those that no command has reported yet.
+	warnings []string
 
-	// head is where this session last saw or put HEAD, and tip the remote's branch as last seen.
-	head, tip git.Hash
-	// ownTip is set while the tip is a commit that this session pushed.
-	ownTip  bool
-	view    *view
-	trusted []git.Hash
-	// mayNest is set for the commands that a step may call.
-	mayNest bool
-	// concluded is set once an outcome has been delivered.
-	concluded bool
-	// posted is the id of the entry that was last sent.
-	posted string
-	// mayHeal is set for a command that pulls, and so can get past settings that a later commit has mended.
-	mayHeal bool
-	// offBranch is set when the branch is not the one that is relayed.
-	offBranch bool
-	unlock    func()
+	// These are nil as far as opening failed.
+	repo  *checkout.Checkout
+	store journal.Store
+	up    *upstream.Upstream
+	board *board.Board
+	host  *site.Host
+	fleet *fleet.Fleet
 }
 
-// within runs a command in a fresh session.
-func within(ctx context.Context, options Options, command func(*session) error) Result {
-	s := newSession(options)
-	err := s.open(ctx)
-	if err == nil {
-		err = command(s)
+// Open opens a checkout for many commands. It uses no network until the first.
+func Open(ctx context.Context, options Options) (*Runner, error) {
+	r := newRunner(options)
+	if err := r.open(ctx, pulling|lasting); err != nil {
+		r.Close()
+		return nil, err
 	}
-	return s.close(ctx, err)
+	return r, nil
 }
 
-func newSession(options Options) *session {
+// Close ends the connection.
+func (r *Runner) Close() {
+	if r.up != nil {
+		r.up.Close()
+	}
+	if r.repo != nil {
+		r.repo.Close()
+	}
+}
+
+// Root returns the top directory of the checkout, or "" if there is none.
+func Root(ctx context.Context, options Options) string {
+	root, _ := git.Client{Dir: options.Dir, Env: newRunner(options).options.Env}.Run(ctx, "rev-parse", "--show-toplevel")
+	return root
+}
+
+func newRunner(options Options) *Runner {
 	if options.Env == nil {
 		options.Env = os.Environ()
 	}
@@ -105,90 +117,88 @@ func newSession(options Options) *session {
 	if options.Progress == nil {
 		options.Progress = silence{}
 	}
-	return &session{Options: options, result: NewResult(Idle, "", "")}
-}
-
-// Root returns the top directory of the checkout, or "" if there is none.
-func Root(ctx context.Context, options Options) string {
-	root, _ := git.Client{Dir: options.Dir, Env: newSession(options).Env}.Run(ctx, "rev-parse", "--show-toplevel")
-	return root
-}
-
-func (s *session) getenv(name string) string { return environ.Get(s.Env, name) }
-
-func (s *session) open(ctx context.Context) (err error) {
-	if s.checkout, err = checkout.Open(ctx, cmp.Or(s.Dir, "."), s.Env); err != nil {
-		return err
-	}
-	s.store, s.head = journal.In(s.checkout.GitDir), s.checkout.Opened
-	if s.host, err = config.ReadHost(s.getenv("HOME")); err != nil {
-		return err
-	}
-	s.result.warn(s.host.Warnings...)
-	s.checkout.Author = s.chosenName()
-	if err := s.loadTrust(); err != nil {
-		return err
-	}
-	return s.loadLocalProject(ctx)
-}
-
-func (s *session) close(ctx context.Context, err error) Result {
-	if err != nil && ctx.Err() != nil && fault.Of(err).Kind == fault.Blocked {
-		err = fault.Block("stopped", "stopped before the work was done: "+context.Cause(ctx).Error(), "run it again")
-	}
-	if !errors.Is(err, errTold) {
-		s.result.fail(err)
-	}
-	s.result.DryRun = s.DryRun
-	if s.remote != nil {
-		s.remote.Close()
-	}
-	if s.checkout != nil {
-		s.checkout.Close()
-	}
-	if s.unlock != nil {
-		s.unlock()
-	}
-	if s.result.Verdict != Idle || len(s.result.Entries) > 0 {
-		s.result.redact(s.redact)
-	}
-	return s.result
-}
-
-// secrets returns the redactor. An idle tick never needs one.
-func (s *session) secrets() *redact.Redactor {
-	if s.redactor == nil {
-		token, _ := s.forgeToken() // the notifier warns of a token that cannot be read
-		s.redactor = redact.New(s.Env, token, s.host.Webhook)
-	}
-	return s.redactor
-}
-
-func (s *session) redact(text string) string { return s.secrets().String(text) }
-
-func (s *session) retryFor() time.Duration {
-	if s.RetryFor != nil {
-		return *s.RetryFor
-	}
-	return s.host.RetryFor
-}
-
-// lock takes the checkout's lock. A dry run needs none, so it can preview beside a run.
-func (s *session) lock() (err error) {
-	if !s.DryRun {
-		s.unlock, err = s.store.Lock()
-	}
-	return err
-}
-
-// graceTime is how long a run that was told to stop may still take to say so on the remote.
-const graceTime = 20 * time.Second
-
-// lingering returns a context that ends graceTime after ctx does.
-func lingering(ctx context.Context) (context.Context, func()) {
-	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() {
-		time.AfterFunc(graceTime, func() { cancel(context.Cause(ctx)) })
+	r := &Runner{options: options}
+	r.notify = sync.OnceValue(r.newNotifier)
+	r.secrets = sync.OnceValue(func() *redact.Redactor {
+		token, _ := r.config.Forge.Token() // the notifier warns of a token that cannot be read
+		return redact.New(options.Env, token, r.config.Webhook)
 	})
-	return later, func() { stop(); cancel(nil) }
+	return r
 }
+
+// use says what a checkout is opened for.
+type use int
+
+const (
+	briefly use = 0
+	// pulling gets past broken settings that came from the remote, since a later commit may have mended them.
+	pulling use = 1
+	// lasting keeps the connection alive between commands.
+	lasting use = 2
+)
+
+func (r *Runner) open(ctx context.Context, use use) (err error) {
+	if r.repo, err = checkout.Open(ctx, cmp.Or(r.options.Dir, "."), r.options.Env); err != nil {
+		return err
+	}
+	r.store = journal.In(r.repo.GitDir)
+	if r.config, err = config.ReadHost(r.getenv("HOME")); err != nil {
+		return err
+	}
+	r.warn(r.config.Warnings...)
+	r.repo.Author = r.chosenName()
+	keeper, warning, err := trust.Open(r.repo, r.config.AllowedSigners, r.options.DryRun)
+	if err != nil {
+		return err
+	}
+	r.warn(warning)
+	r.wire(ctx, keeper, use)
+	return r.up.ReadLocal(ctx, use&pulling != 0)
+}
+
+// wire puts the parts together. It reads nothing.
+func (r *Runner) wire(ctx context.Context, keeper *trust.Keeper, use use) {
+	o := r.options
+	link := remote.Options{
+		Key: r.config.Key, RetryFor: *cmp.Or(o.RetryFor, &r.config.RetryFor), Keep: use&lasting != 0, Tags: !o.DryRun,
+		Notify: func(line string) { o.Progress.Say(r.redact(line)) },
+		Landed: func(ctx context.Context, branch string, commit git.Hash) bool {
+			return r.notify().forgeHas(ctx, branch, commit)
+		},
+	}
+	r.up = upstream.New(upstream.Options{Repo: r.repo, Store: r.store, Trust: keeper, Link: link, DryRun: o.DryRun, Warn: r.warn})
+	var source board.Source = r.up
+	if o.DryRun {
+		source = board.DryRun{Source: r.up}
+	}
+	r.board = board.New(source, protocol.Writer{
+		Host: platform.Hostname(), OS: platform.Current(), As: o.As, NewID: handoff.NewRunID, Redact: r.redact, Complete: r.up.Project.Complete,
+	}, time.Now)
+	r.fleet = fleet.New(r.up)
+	r.host = &site.Host{
+		Up: r.up, Board: r.board, Config: r.config, Env: o.Env, Progress: o.Progress, Secrets: r.secrets,
+		Describe: sync.OnceValue(func() platform.Host { return platform.Describe(context.WithoutCancel(ctx)) }),
+		Propose:  r.propose,
+		ShareLog: func(ctx context.Context, run handoff.RunID) error {
+			return r.fleet.ShareLog(ctx, run, logs.Path(r.host.LogDir(), run))
+		},
+	}
+	r.host.Trees = workspace.NewTrees(r.up, r.config.Trees, r.host.Keeps)
+}
+
+func (r *Runner) getenv(name string) string { return environ.Get(r.options.Env, name) }
+
+func (r *Runner) redact(text string) string { return r.secrets().String(text) }
+
+func (r *Runner) warn(warnings ...string) { r.warnings = appendNew(r.warnings, warnings...) }
+
+// project returns the settings: the checkout's until the remote has been read, and then the remote's.
+func (r *Runner) project() *config.Project { return &r.up.Project }
+
+func (r *Runner) hasBoard() bool { return r.project().Board != "" }
+
+// file returns the handoff file as it was last read.
+func (r *Runner) file() *handoff.File { return r.board.Last().File }
+
+// hint returns a runner command line for an entry.
+func (r *Runner) hint(verb, id string) string { return r.board.Writer().Command(verb, id) }

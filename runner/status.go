@@ -1,16 +1,19 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"agent-runner/platform"
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/outcome"
-	"agent-runner/steps"
+	"agent-runner/runner/internal/plan"
+	"agent-runner/runner/internal/protocol"
 )
 
 // Section is where Status files an entry.
@@ -20,182 +23,248 @@ type Section string
 const (
 	ForMe     Section = "due"       // due for me, or running
 	Judgement Section = "judgement" // stopped at a manual step of mine, or failed on my host
+	Notes     Section = "notes"     // a note for me that is not closed
 	Sent      Section = "sent"      // from me, and still on its way
 	CameBack  Section = "came-back" // from me, and ended
 	Elsewhere Section = "elsewhere" // open between others, or not yet my turn
 )
 
-// statusPatience is how long Status retries before it settles for an old view.
+// StatusOptions choose the entries that are listed. The zero value lists all, from the caller's point of view.
+type StatusOptions struct {
+	// All needs no identity.
+	All bool
+	// State, if set, keeps the entries that are in it, as a whole or for a recipient.
+	State State
+	// Limit, if set, keeps that many: first those that need someone, and then the latest.
+	Limit int
+}
+
+// statusPatience is how long a command that only reads retries, before it settles for an old view.
 const statusPatience = 2 * time.Second
 
 // Status says where every entry stands on the remote's tip. It does not change the checkout.
 func Status(ctx context.Context, options Options) Result {
-	return within(ctx, options, func(s *session) error {
-		if s.RetryFor == nil {
-			s.RetryFor = new(min(s.host.RetryFor, statusPatience))
-		}
-		if err := s.lookOrRecall(ctx); err != nil {
-			return err
-		}
-		me, err := s.whoAmI()
-		if err != nil {
-			s.result.warn(err.Error() + "; " + fault.Of(err).Hint)
-		}
-		all, err := s.stand(ctx, s.view, s.view.file.Entries)
-		if err != nil {
-			return err
-		}
-		turns, err := s.order(ctx, me, all)
-		if err != nil {
-			return err
-		}
-		s.survey(me, all, turns)
-		return s.warnOfJournal()
-	})
+	return StatusOf(ctx, options, StatusOptions{})
+}
+
+// StatusOf is Status for some of the entries. Its verdict speaks of all.
+func StatusOf(ctx context.Context, options Options, choice StatusOptions) Result {
+	return within(ctx, options, func(c *command) error { return c.status(ctx, choice) })
+}
+
+// Status is StatusOf, over the open connection.
+func (r *Runner) Status(ctx context.Context, choice StatusOptions) Result {
+	return r.do(ctx, func(c *command) error { return c.status(ctx, choice) })
+}
+
+func (c *command) status(ctx context.Context, choice StatusOptions) error {
+	if err := c.lookOrRecall(ctx); err != nil {
+		return err
+	}
+	me, err := c.whoAmI()
+	if err != nil && !choice.All {
+		c.warn(err.Error() + "; " + fault.Of(err).Hint)
+	}
+	all, err := c.board.Stand(ctx, c.file().Entries...)
+	if err != nil {
+		return err
+	}
+	records, err := c.store.Records()
+	if err != nil {
+		return err
+	}
+	turns, err := c.board.Queue(ctx, all, me, records)
+	if err != nil {
+		return err
+	}
+	c.survey(ctx, me, all, turns)
+	c.result.Baselines = latestBaselines(all)
+	c.sumUp(me, turns)
+	c.result.filter(choice)
+	c.warnOfJournal(records)
+	return c.warnOfStrays()
 }
 
 // lookOrRecall reads the remote's tip, or else the last one that was seen.
-func (s *session) lookOrRecall(ctx context.Context) error {
-	err := s.fetch(ctx)
+func (c *command) lookOrRecall(ctx context.Context) error {
+	if c.options.RetryFor == nil {
+		c.up.Options.Link.RetryFor = min(c.config.RetryFor, statusPatience)
+	}
+	err := c.up.Refresh(ctx)
+	if err != nil && fault.Of(err).Kind == fault.Blocked && !fault.Is(err, fault.Untrusted) && ctx.Err() == nil {
+		err = c.recall(ctx, err)
+	}
 	if err == nil {
-		return s.read()
+		_, err = c.board.Read(ctx)
 	}
-	if f := fault.Of(err); f.Kind != fault.Blocked || f.Cause == "untrusted" || ctx.Err() != nil {
-		return err
-	}
-	seen, recallErr := s.lastKnownTip()
-	if recallErr != nil || seen.Tip == "" {
-		return err
+	return err
+}
+
+func (c *command) recall(ctx context.Context, offline error) error {
+	at, err := c.up.Recall(ctx)
+	if fault.Is(err, fault.Git) {
+		return offline
 	}
 	age := "is of unknown age"
-	if !seen.At.IsZero() {
-		age = "is " + outcome.FormatAge(time.Since(seen.At)) + " old"
+	if !at.IsZero() {
+		age = "is " + Age(at) + " old"
 	}
-	s.result.warn(fmt.Sprintf("offline, so this view %s: %s", age, fault.Of(err).Reason))
-	s.result.Offline, s.result.Seen, s.tip = true, seen.At, seen.Tip
-	if err := s.verify(ctx, s.tip); err != nil {
-		return err
-	}
-	return s.read()
+	c.warn(fmt.Sprintf("offline, so this view %s: %s", age, fault.Of(offline).Reason))
+	c.result.Offline, c.result.Seen = true, at
+	return err
 }
 
 // survey lists the entries: those due for me in the order in which they would run, then the rest as the file has them.
-func (s *session) survey(me names, all []standing, turns []turn) {
-	place, due := map[*handoff.Entry]int{}, 0
-	held := map[turnKey]*handoff.Entry{}
+func (c *command) survey(ctx context.Context, me protocol.Me, all []protocol.Standing, turns []protocol.Turn) {
+	place := map[*handoff.Entry]int{}
 	for i, t := range turns {
-		if place[t.entry], held[t.key()] = i-len(turns), t.heldBy; t.heldBy == nil {
-			due++
-		}
+		place[t.Entry] = i - len(turns)
 	}
-	slices.SortStableFunc(all, func(a, b standing) int { return place[a.entry] - place[b.entry] })
+	slices.SortStableFunc(all, func(a, b protocol.Standing) int { return place[a.Entry] - place[b.Entry] })
+	held, hosts, reader := c.heldUp(ctx, all, me, turns), c.lookAtHosts(ctx), c.host.Reader()
 	for _, st := range all {
+		shown := protocol.Standing{Entry: st.Entry, Hops: slices.Clone(st.Hops)}
 		var holder *handoff.Entry
-		shown := slices.Clone(st.hops)
-		for i, hop := range st.hops {
-			if by := held[turn{entry: st.entry, hop: hop}.key()]; by != nil {
-				shown[i].State, holder = handoff.Waiting, by
+		for i, hop := range st.Hops {
+			if by := held[protocol.Turn{Entry: st.Entry, Hop: hop}.Key()]; by != nil {
+				holder = by
+				if me.Owns(hop) {
+					shown.Hops[i].State = handoff.Waiting
+				}
 			}
 		}
-		entry := describe(st.entry, shown)
-		if s.file(&entry, me, st); holder != nil {
+		entry := c.account(ctx, shown, hosts)
+		c.fileEntry(&entry, me, st, reader)
+		if holder != nil {
 			entry.Reason = fmt.Sprintf("held up by %q, which needs an agent", holder.ID)
 		}
-		s.result.Entries = append(s.result.Entries, entry)
+		c.result.Entries = append(c.result.Entries, entry)
 	}
-	s.result.Baselines = latestBaselines(all)
-	if due > 0 {
-		s.result.Raise(Planned, fmt.Sprintf("%s due for %s", outcome.Count(due, "entry"), outcome.List(me)), "runner relay")
-	}
-	s.result.Raise(Idle, strings.TrimSuffix("nothing is due for "+outcome.List(me), " for "), "")
 }
 
-// file puts an entry in its section, with what to do about it.
-func (s *session) file(entry *Entry, me names, st standing) {
-	for _, hop := range st.hops {
-		switch {
-		case !me.has(hop.Agent.Name):
-		case hop.State.Active():
-			entry.Section, entry.Agent, entry.Reason = ForMe, hop.Agent.Name, reasonOf(hop.Outcome)
-			entry.Steps = listSteps(s.planFor(st.entry, hop.Agent), 1, outcome.Planned)
-			return
-		case hop.State == handoff.NeedsAgent || hop.State.Unsuccessful():
-			entry.Section, entry.Agent, entry.Reason = Judgement, hop.Agent.Name, reasonOf(hop.Outcome)
-			if entry.Hint = s.command("resume", entry.ID) + " --note 'what you did'"; hop.State == handoff.Refused {
-				entry.Hint = s.command("retry", entry.ID)
+// heldUp returns the entry that holds up each due hop, mine or another's.
+func (c *command) heldUp(ctx context.Context, all []protocol.Standing, me protocol.Me, mine []protocol.Turn) map[protocol.TurnKey]*handoff.Entry {
+	others := c.agents(platform.Current())
+	for _, st := range all {
+		for _, hop := range st.Hops {
+			if hop.State == handoff.NeedsAgent && !me.Board && !me.Owns(hop) && !others.Owns(hop) {
+				others.Names = append(others.Names, hop.Agent.Name)
 			}
 		}
 	}
-	switch ended := handoff.Ended(st.hops); {
+	theirs, _ := c.board.Queue(ctx, all, others, nil) // without an order, no reason is given
+	held := map[protocol.TurnKey]*handoff.Entry{}
+	for _, t := range slices.Concat(mine, theirs) {
+		held[t.Key()] = t.HeldBy
+	}
+	return held
+}
+
+// fileEntry puts an entry in its section, with what to do about it.
+func (c *command) fileEntry(entry *Entry, me protocol.Me, st protocol.Standing, reader *plan.Reader) {
+	for _, t := range protocol.Turns(st, me, nil) {
+		switch state := t.Hop.State; {
+		case state.Active():
+			entry.Section, entry.Agent, entry.Reason, entry.Hint = ForMe, t.Agent, reasonOf(t.Hop.Outcome), ""
+			entry.Steps = plan.List(reader.For(st.Entry, t.Hop.Agent), 1, outcome.Planned)
+			return
+		case state == handoff.Note:
+			entry.Section, entry.Agent, entry.Hint = Notes, t.Agent, c.hint("close", entry.ID)+" --note 'your answer'"
+		case state == handoff.NeedsAgent || state.Unsuccessful():
+			entry.Section, entry.Agent, entry.Reason = Judgement, t.Agent, reasonOf(t.Hop.Outcome)
+			entry.Hint = c.nextFor(st.Entry, t.Hop, reader)
+		}
+	}
+	answered := len(st.Entry.Closers()) > 0 || slices.ContainsFunc(st.Hops, func(h handoff.Hop) bool { return h.Outcome != nil })
+	switch ended := handoff.Ended(st.Hops); {
 	case entry.Section != "":
-	case me.has(entry.From) && !ended:
-		entry.Section, entry.Reason = Sent, firstReason(st.hops)
-	case me.has(entry.From) && slices.ContainsFunc(st.hops, func(h handoff.Hop) bool { return h.Outcome != nil }), me.has(entry.From) && len(st.entry.Closers()) > 0:
-		entry.Section, entry.Reason = CameBack, firstReason(st.hops)
+	case me.Has(entry.From) && !ended:
+		entry.Section = Sent
+	case me.Has(entry.From) && answered:
+		entry.Section = CameBack
 	case !ended:
 		entry.Section = Elsewhere
 	}
 }
 
-// planFor plans for a recipient on its own system.
-func (s *session) planFor(e *handoff.Entry, recipient steps.Agent) steps.Plan {
-	return s.plan(s.project.Roster, e, recipient, s.project.Complete(recipient).OS)
+// nextFor returns the command with which a recipient goes on from a hop that did not pass.
+func (c *command) nextFor(e *handoff.Entry, hop handoff.Hop, reader *plan.Reader) string {
+	if hop.State == handoff.Refused {
+		return c.hint("retry", e.ID)
+	}
+	if step := hop.Outcome.Run.Step; hop.State == handoff.NeedsAgent && c.hasBoard() && step > 0 {
+		if all := reader.For(e, hop.Agent).Steps; step <= len(all) && all[step-1].Person {
+			return c.hint("resume", e.ID) + " --approved-by NAME"
+		}
+	}
+	return c.hint("resume", e.ID) + " --note 'what you did'"
 }
 
-// reasonOf picks an outcome's own account of itself, for display only.
-func reasonOf(o *handoff.Outcome) string {
-	if o == nil {
-		return ""
+// sumUp sets the last line, which counts all that needs me.
+func (c *command) sumUp(me protocol.Me, turns []protocol.Turn) {
+	due := len(slices.DeleteFunc(slices.Clone(turns), func(t protocol.Turn) bool { return t.HeldBy != nil }))
+	count := func(fits func(Entry) bool) int {
+		return len(slices.DeleteFunc(slices.Clone(c.result.Entries), func(e Entry) bool { return !fits(e) }))
 	}
-	for _, label := range []string{"\n- Reason: ", "\n- Note: "} {
-		if _, rest, ok := strings.Cut(o.Value, label); ok {
-			line, _, _ := strings.Cut(rest, "\n")
-			return line
+	var parts []string
+	for _, part := range []struct {
+		count      int
+		noun, rest string
+	}{
+		{due, "entry", "due for " + outcome.List(me.Names)},
+		{len(turns) - due, "entry", "held up"},
+		{count(func(e Entry) bool { return e.Section == ForMe && e.State == handoff.Running }), "entry", "running"},
+		{count(func(e Entry) bool { return e.Section == Judgement }), "entry", "for your judgement"},
+		{count(func(e Entry) bool { return e.Section == Notes }), "note", "for you"},
+		{count(func(e Entry) bool { return (e.Section == Sent || e.Section == CameBack) && e.NeedsSomeone() }), "entry", "of yours stopped or stuck"},
+	} {
+		if part.count > 0 {
+			parts = append(parts, outcome.Count(part.count, part.noun)+" "+part.rest)
 		}
 	}
-	return ""
+	if due > 0 {
+		c.result.Raise(Planned, strings.Join(parts, "; "), "runner relay")
+	}
+	c.result.Raise(Idle, cmp.Or(strings.Join(parts, "; "), strings.TrimSuffix("nothing is due for "+outcome.List(me.Names), " for ")), "")
 }
 
-func firstReason(hops []handoff.Hop) string {
-	for _, hop := range hops {
-		if reason := reasonOf(hop.Outcome); reason != "" && hop.State != handoff.Passed {
-			return reason
-		}
+func (r *Result) filter(choice StatusOptions) {
+	all := len(r.Entries)
+	if choice.State != "" {
+		r.Entries = slices.DeleteFunc(r.Entries, func(e Entry) bool {
+			return e.State != choice.State && !slices.ContainsFunc(e.Recipients, func(r Recipient) bool { return r.State == choice.State })
+		})
 	}
-	return ""
+	if choice.Limit > 0 {
+		slices.SortStableFunc(r.Entries, MostPressing)
+		r.Entries = r.Entries[:min(len(r.Entries), choice.Limit)]
+	}
+	r.Omitted = all - len(r.Entries)
 }
 
-// latestBaselines returns the last baseline that each agent counted, as a recipient or as a sender.
-// Each is compared only with others by the same clock.
-func latestBaselines(all []standing) []Recipient {
-	var latest []Recipient
-	note := func(by steps.Agent, state State, at time.Time, baseline *Baseline) {
-		if baseline == nil || by.Name == "" {
-			return
+func (c *command) warnOfJournal(records []*protocol.Run) {
+	if c.store.Held() {
+		if err := c.store.Busy(); fault.Is(err, fault.Stuck) {
+			c.warn(err.Error())
 		}
-		next := Recipient{Name: by.Name, Host: by.Host, OS: by.OS, State: state, At: at, Baseline: baseline}
-		if i := slices.IndexFunc(latest, func(r Recipient) bool { return strings.EqualFold(r.Name, by.Name) }); i < 0 {
-			latest = append(latest, next)
-		} else if counted := latest[i].Baseline.Tests != nil; !at.Before(latest[i].At) && (baseline.Tests != nil || !counted) || baseline.Tests != nil && !counted {
-			latest[i] = next
-		}
+		return
 	}
-	for _, st := range all {
-		at, _ := st.entry.Time()
-		note(st.entry.From, "sent", at, st.entry.Baseline())
-		for _, o := range st.entry.Outcomes {
-			note(o.By, o.State, o.At, o.Baseline)
-		}
+	for _, record := range records {
+		c.warn(fmt.Sprintf("a run of %q was left unfinished here; runner relay settles it", record.Entry))
 	}
-	return latest
 }
 
-func (s *session) warnOfJournal() error {
-	records, err := s.store.Records()
-	if !s.store.Held() {
-		for _, record := range records {
-			s.result.warn(fmt.Sprintf("a run of %q was left unfinished here; runner relay settles it", record.Entry))
-		}
+func (c *command) warnOfStrays() error {
+	if !c.hasBoard() {
+		return nil
+	}
+	strays, err := c.up.Strays()
+	for _, e := range strays {
+		c.warn(c.stray(e))
 	}
 	return err
+}
+
+func (c *command) stray(e *handoff.Entry) string {
+	return fmt.Sprintf("%q is on %s and not on the board, so it is not run; send it with runner handoff", e.ID, c.up.Name(c.project().Branch))
 }

@@ -10,8 +10,11 @@ import (
 	"time"
 
 	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/protocol"
 	"agent-runner/runner/internal/remote"
+	"agent-runner/runner/internal/upstream"
 )
 
 // Wait polls more slowly the longer it has waited, between these bounds.
@@ -23,52 +26,42 @@ const (
 // Wait returns when an entry has ended, with its verdict. After timeout, if that is not 0, it is Busy.
 func Wait(ctx context.Context, options Options, id string, timeout time.Duration) Result {
 	options.RetryFor = new(time.Duration) // the next poll is the retry
-	return within(ctx, options, func(s *session) error {
+	return withinFor(ctx, options, lasting, func(c *command) error {
+		w := &watch{command: c, id: id}
 		began, state := time.Now(), "the remote could not be reached"
 		for {
-			ended, err := s.pollWithin(ctx, &id, timeout-time.Since(began), timeout > 0)
+			ended, err := w.pollWithin(ctx, timeout-time.Since(began), timeout > 0)
 			switch {
 			case ended || err != nil && !passing(err) || ctx.Err() != nil:
 				return err
 			case err != nil:
-				s.Progress.Say("still waiting: " + s.redact(fault.Of(err).Reason))
-			case state != whereabouts(s.result.Entries[0]):
-				state = whereabouts(s.result.Entries[0])
-				s.Progress.Say("waiting: " + state)
+				c.options.Progress.Say("still waiting: " + c.redact(fault.Of(err).Reason))
+			case state != w.state:
+				state = w.state
+				c.options.Progress.Say("waiting: " + c.redact(state))
 			}
 			pause := min(max(time.Since(began)/5, firstPoll), lastPoll)
 			if left := timeout - time.Since(began); timeout > 0 && left <= 0 {
-				s.result.Raise(Busy, fmt.Sprintf("no end after %s: %s", timeout, state), s.command("wait", id))
+				c.result.Raise(Busy, fmt.Sprintf("no end after %s: %s", timeout, state), c.hint("wait", w.id))
 				return nil
 			} else if timeout > 0 {
 				pause = min(pause, left)
 			}
-			if err := sleep(ctx, pause); err != nil {
+			if err := upstream.Sleep(ctx, pause); err != nil {
 				return err
 			}
 		}
 	})
 }
 
-func (s *session) afterWait(e Entry) string {
-	switch e.State {
-	case handoff.Passed:
-		return ""
-	case handoff.Refused:
-		return s.command("retry", e.ID) + ", once the entry is mended"
-	}
-	return s.command("resume", e.ID) + ", on the recipient's host"
-}
-
-// whereabouts says whom an entry is waiting for.
-func whereabouts(e Entry) string {
-	var open []string
-	for _, r := range e.Recipients {
-		if r.State.Active() {
-			open = append(open, fmt.Sprintf("%s for %s", r.State, r.Name))
-		}
-	}
-	return "it is " + cmp.Or(strings.Join(open, " and "), string(e.State))
+// watch follows one entry.
+type watch struct {
+	*command
+	id string
+	// state says whom it waits for, as the commit seen had it at the time asked.
+	state string
+	seen  git.Hash
+	asked time.Time
 }
 
 // passing reports whether a fault may go away by itself.
@@ -77,38 +70,70 @@ func passing(err error) bool {
 }
 
 // pollWithin gives even the last poll a moment to answer.
-func (s *session) pollWithin(ctx context.Context, id *string, left time.Duration, limited bool) (ended bool, err error) {
+func (w *watch) pollWithin(ctx context.Context, left time.Duration, limited bool) (ended bool, err error) {
 	if limited {
 		var cancel func()
 		ctx, cancel = context.WithTimeout(ctx, max(left, 2*time.Second))
 		defer cancel()
 	}
-	before := s.tip
-	if err := s.look(ctx); err != nil && ctx.Err() != nil {
+	if ended, err = w.poll(ctx); err != nil && ctx.Err() != nil {
 		return false, ctx.Err()
-	} else if err != nil || s.tip == before {
+	}
+	return ended, err
+}
+
+func (w *watch) poll(ctx context.Context) (ended bool, err error) {
+	snapshot, err := w.board.Look(ctx)
+	askAgain := time.Since(w.asked) > lastPoll
+	if err != nil || snapshot.Commit == w.seen && !askAgain {
 		return false, err
 	}
-	st, err := s.findStanding(ctx, *id)
+	st, err := w.board.FindStanding(ctx, w.id)
 	if err != nil {
-		s.tip = before
 		return false, err
 	}
-	*id = st.entry.ID
-	entry := describe(st.entry, st.hops)
-	entry.Reason, s.result.Entries = firstReason(st.hops), nil
-	s.result.Entries = append(s.result.Entries, entry)
-	if entry.State == handoff.Waiting || slices.ContainsFunc(st.hops, func(h handoff.Hop) bool { return h.State.Active() }) {
-		return false, nil
+	w.id, w.seen = st.Entry.ID, snapshot.Commit
+	ended = handoff.Sum(st.Hops) != handoff.Waiting && !slices.ContainsFunc(st.Hops, func(h handoff.Hop) bool { return h.State.Active() || h.State == handoff.Note })
+	hosts := roll{reader: w.host.Reader()}
+	if !ended {
+		hosts, w.asked = w.lookAtHosts(ctx), time.Now()
 	}
-	reason := fmt.Sprintf("%q is %s", entry.ID, entry.State)
-	if entry.Reason != "" {
-		reason += ": " + entry.Reason
+	entry := w.account(ctx, st, hosts)
+	w.result.Entries, w.state = []Entry{entry}, whereabouts(entry)
+	if ended {
+		w.verdictOf(entry, st)
+	} else if entry.Stalled {
+		w.state += ", but " + entry.Reason
 	}
-	if entry.State == handoff.Closed {
-		s.result.Raise(Idle, reason, "")
-	} else {
-		s.result.Raise(Verdict(entry.State), reason, s.afterWait(entry))
+	return ended, nil
+}
+
+func (w *watch) verdictOf(entry Entry, st protocol.Standing) {
+	reason := strings.TrimSuffix(fmt.Sprintf("%q: %s", entry.ID, entry.Reason), ": ")
+	switch entry.State {
+	case handoff.Closed:
+		w.result.Raise(Idle, strings.TrimSuffix(fmt.Sprintf("%q is closed: %s", entry.ID, entry.Reason), ": "), "")
+	case handoff.Passed:
+		if passed := protocol.PassedOn(st.Hops); len(passed) == 1 {
+			reason += ", by " + passed[0]
+		}
+		w.result.Raise(Passed, strings.TrimSuffix(reason+"; "+entry.Caution, "; "), "")
+	case handoff.Refused:
+		w.result.Raise(Refused, reason, w.hint("retry", entry.ID)+", once the entry is mended")
+	default:
+		w.result.Raise(Verdict(entry.State), reason, w.hint("resume", entry.ID)+", on the recipient's host")
 	}
-	return true, nil
+}
+
+// whereabouts says whom an entry is waiting for.
+func whereabouts(e Entry) string {
+	var open []string
+	for _, r := range e.Recipients {
+		if r.State.Active() {
+			open = append(open, fmt.Sprintf("%s for %s", r.State, r.Name))
+		} else if r.State == handoff.Note {
+			open = append(open, "a note that "+r.Name+" has not closed")
+		}
+	}
+	return "it is " + cmp.Or(strings.Join(open, " and "), string(e.State))
 }

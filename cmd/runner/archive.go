@@ -21,6 +21,6 @@ No text is lost, and wait still finds them.`,
 		Run:     a.does(terminal.Routes, func(ctx context.Context, _ []string) runner.Result { return runner.Archive(ctx, a.options, olderThan) }),
 	}
 	a.pushFlags(cmd)
-	cmd.Flags().Var(positive(&olderThan).orZero().withDefault("7d"), "older-than", "move entries sent more than `D` ago; 0 moves all that have ended")
+	cmd.Flags().Var(positive(&olderThan).orZero().withDefault("7d"), "older-than", "move entries whose last outcome is more than `D` ago; 0 moves all that have ended")
 	return cmd
 }

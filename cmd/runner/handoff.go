@@ -24,20 +24,27 @@ func (a *app) handoff() *cobra.Command {
 		Use:   "handoff",
 		Short: "Run the gate, and send an entry with your commits",
 		Long: `Run the gate, push your commits, and send an entry with the real baseline. Nothing is sent if
-the gate is red or if the recipient would refuse the steps. Steps keep the order of their flags.`,
+the gate is red or if the recipient would refuse the steps. Steps keep the order of their flags.
+
+With a board, it is HEAD's commit that is gated and sent, on any branch. Your files stay as they are.`,
 		Example: `  runner handoff --to codex --title 'Validate the socket fix' \
     --focus 'socket permissions' --context 'Linux is green.' \
     --step 'cargo test socket' --expect 'test result: ok' \
     --task 'Check that the daemon starts at boot' --file src/socket.rs
   runner handoff --to 'claude -> freebsd' --title 'Test on both' --step 'cargo test'
+  runner handoff --to any-zfs --ref feat/pool --title 'Try a pool' --step 'cargo test pool'
+  runner handoff --to codex --runbook docs/iso.md --approve 'Flash the stick' --dry-run
   runner handoff --draft entry.md
   runner handoff --iso`,
 		Run: a.does(terminal.Sent, func(ctx context.Context, _ []string) runner.Result {
+			var err error
 			if draft != "" {
-				var err error
-				if request.Draft, err = a.readDraft(draft); err != nil {
-					return runner.Failure("cannot read the draft: "+err.Error(), "name a file, or - for standard input")
-				}
+				request.Draft, err = a.readFile(draft)
+			} else if request.Runbook != nil {
+				request.Runbook.Text, err = a.readFile(request.Runbook.Path)
+			}
+			if err != nil {
+				return runner.Failure("cannot read the document: "+err.Error(), "name a file; a draft may also come on standard input, as -")
 			}
 			return runner.Handoff(ctx, a.options, request)
 		}),
@@ -47,8 +54,21 @@ the gate is red or if the recipient would refuse the steps. Steps keep the order
 	rebaseFlag(cmd, &request.Rebase)
 	entryFlags(cmd, &request)
 	stepFlags(cmd, &request.Steps)
+	cmd.Flags().Func("runbook", "take steps from the numbered sections or list of the Markdown `FILE`", func(path string) error {
+		if request.Runbook != nil || path == "-" {
+			return errors.New("want one file, which the entry can name")
+		}
+		request.Runbook = &runner.Runbook{Path: path, After: len(request.Steps)}
+		return nil
+	})
+	cmd.Flags().Func("ref", "hand off this branch or commit, `REF`, in place of HEAD; needs a board", func(ref string) error {
+		if request.Ref = strings.TrimSpace(ref); request.Ref == "" { // as from a variable that is not set
+			return errors.New("want a branch or a commit")
+		}
+		return nil
+	})
 	cmd.Flags().StringVar(&draft, "draft", "", "send the entry in `FILE`, or on standard input with -")
-	for _, field := range []string{"to", "title", "focus", "context", "step", "task", "file", "artifact", "timeout", "iso"} {
+	for _, field := range []string{"to", "title", "focus", "context", "step", "task", "file", "artifact", "timeout", "iso", "approve", "runbook"} {
 		cmd.MarkFlagsMutuallyExclusive("draft", field)
 	}
 	_ = cmd.RegisterFlagCompletionFunc("to", a.completeAgents)
@@ -57,7 +77,7 @@ the gate is red or if the recipient would refuse the steps. Steps keep the order
 
 func entryFlags(cmd *cobra.Command, r *runner.Request) {
 	flags := cmd.Flags()
-	flags.StringVar(&r.To, "to", "", "`WHO` it is for: a name, a system, \"a, b\" at once, or \"a -> b\" in turn")
+	flags.StringVar(&r.To, "to", "", "`WHO` it is for: a name, a system, any-TAG, \"a, b\" at once, or \"a -> b\" in turn")
 	flags.StringVar(&r.Title, "title", "", "the heading's `TEXT`")
 	flags.StringVar(&r.Focus, "focus", "", "the focus area, as `TEXT` (default: the title)")
 	flags.StringVar(&r.Context, "context", "", "`TEXT` that the recipient needs to know")
@@ -90,6 +110,10 @@ func stepFlags(cmd *cobra.Command, list *[]runner.NewStep) {
 		*list = append(*list, runner.NewStep{Task: text})
 		return nil
 	})
+	add("approve", "a step that waits for a person, as `TEXT`; repeats", func(text string) error {
+		*list = append(*list, runner.NewStep{Task: text, Person: true})
+		return nil
+	})
 	add("expect", "`TEXT` that the --step before it must print, or /regex/, exit N, no output", func(text string) error {
 		last := len(*list) - 1
 		if last < 0 || (*list)[last].Command == "" || (*list)[last].Expect != "" {
@@ -100,7 +124,7 @@ func stepFlags(cmd *cobra.Command, list *[]runner.NewStep) {
 	})
 }
 
-func (a *app) readDraft(name string) ([]byte, error) {
+func (a *app) readFile(name string) ([]byte, error) {
 	in := os.Stdin
 	if name != "-" {
 		if !filepath.IsAbs(name) {

@@ -17,7 +17,8 @@ func (a *app) logs() *cobra.Command {
 		Use:   "logs ID",
 		Short: "Show the full output of an entry's runs",
 		Long: `Show all that the gate and the steps printed when this checkout ran the entry, with secrets
-redacted. The ID "gate" names the last gate that ran outside a relay.`,
+redacted. With share_logs, it also shows other hosts' runs that did not pass.
+The ID "gate" names the last gate that ran outside a relay.`,
 		Example: "  runner logs 'socket fix'\n  runner logs 'ISO' --follow\n  runner logs gate",
 		Args:    oneArg, ValidArgsFunction: a.completeEntries,
 		Run: a.does(terminal.Nothing, func(ctx context.Context, args []string) runner.Result {

@@ -16,9 +16,10 @@ func (a *app) relay() *cobra.Command {
 	var choice runner.RelayOptions
 	cmd := &cobra.Command{
 		Use:   "relay",
-		Short: "Pull, run what is due for me, and push the outcome",
-		Long: `Pull, fast-forward only. For each entry that is due for me: push a claim, run the gate, run
-the steps, push what they committed, and push the outcome. With nothing due, nothing is run.`,
+		Short: "Run what is due for me, and push the outcome",
+		Long: `For each entry that is due for me: push a claim, run the gate, run the steps, push what they
+committed, and push the outcome. With a board, that happens in a tree of the runner's own.
+Without one, it happens in this checkout, which is first pulled, fast-forward only.`,
 		Example: `  runner relay --dry-run
   runner relay
   runner relay --entry 'socket fix' --detach

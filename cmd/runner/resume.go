@@ -14,9 +14,11 @@ func (a *app) resume() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "resume ID",
 		Short: "Go on with an entry that stopped",
-		Long: `Gate and push what you committed, claim the entry again, and go on: after a manual step from
-the next one, after a failed or interrupted step from that step.`,
+		Long: `Claim the entry again and go on: after a manual step from the next one, after a failed or
+interrupted step from that step. What you have committed on its branch is gated and pushed.`,
 		Example: `  runner resume 'socket fix' --note 'Read the log: the mode is right'
+  runner resume 'socket fix' --run
+  runner resume 'flash the stick' --approved-by operator
   runner resume 'socket fix' --fail --note 'Cannot be done in a jail'`,
 		Args: oneArg, ValidArgsFunction: a.completeEntries,
 	}
@@ -29,6 +31,10 @@ the next one, after a failed or interrupted step from that step.`,
 	cmd.Flags().StringVar(&how.Note, "note", "", "record `TEXT` as what you did")
 	cmd.Flags().BoolVar(&how.Fail, "fail", false, "end the entry as failed instead")
 	cmd.Flags().BoolVar(&how.WithoutSideBranch, "without-side-branch", false, "go on without the commits that the run left on its side branch")
+	cmd.Flags().BoolVar(&how.Run, "run", false, "run the commands of the step at which it stopped, as they were shown")
+	cmd.Flags().StringVar(&how.ApprovedBy, "approved-by", "", "pass a step that waits for a person, in the `NAME` of who agreed")
+	cmd.MarkFlagsMutuallyExclusive("fail", "run")
+	cmd.MarkFlagsMutuallyExclusive("fail", "approved-by")
 	cmd.MarkFlagsMutuallyExclusive("detach", "dry-run")
 	return cmd
 }

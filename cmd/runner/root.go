@@ -26,7 +26,7 @@ type app struct {
 }
 
 func execute(ctx context.Context, args []string) int {
-	a := &app{printer: terminal.Printer{Out: os.Stdout, Err: os.Stderr}}
+	a := &app{options: runner.Options{Version: describeBuild()}, printer: terminal.Printer{Out: os.Stdout, Err: os.Stderr}}
 	root := a.root()
 	root.SetArgs(args)
 	if cmd, err := root.ExecuteContextC(ctx); err != nil {
@@ -70,9 +70,10 @@ other in .agent-handoff.md. runner pulls, runs the gate and the entry's steps, a
 	_ = root.MarkPersistentFlagDirname("directory")
 	_ = root.RegisterFlagCompletionFunc("as", a.completeAgents)
 	cobra.EnableCommandSorting = false
-	group(root, "Relay work:", a.status(), a.relay(), a.handoff(), a.wait(), a.logs(), a.gate(), a.push())
-	group(root, "Deal with an entry:", a.resume(), a.close(), a.retry(), a.lint(), a.archive())
-	group(root, "Set up:", a.demo(), a.init(), a.doctor(), a.schedule(), a.trust())
+	group(root, "Relay work:", a.status(), a.relay(), a.handoff(), a.tell(), a.wait(), a.gate(), a.push())
+	group(root, "Deal with an entry:", a.show(), a.logs(), a.resume(), a.close(), a.retry(), a.lint(), a.archive())
+	group(root, "Run unattended:", a.serve(), a.schedule(), a.hosts())
+	group(root, "Set up:", a.demo(), a.init(), a.doctor(), a.trust())
 	root.AddCommand(a.manual())
 	a.addVersion(root)
 	root.SetUsageTemplate(root.UsageTemplate() + "\n" + exitCodes + "\n")

@@ -116,7 +116,7 @@ func (a *app) cronJob(ctx context.Context) crontab.Job {
 }
 
 // mendableLater are the checks that a scheduled relay can itself report in the entry, so they do not stand in the way.
-var mendableLater = []string{"checkout", "toolchain"}
+var mendableLater = []string{"checkout", "own trees", "toolchain", "due entries"}
 
 // tryAsCron makes the host's checks in the environment that cron would give the job.
 func (a *app) tryAsCron(ctx context.Context, table crontab.Table, job crontab.Job) runner.Result {

@@ -18,6 +18,8 @@ type Result struct {
 	Passed bool
 	// Reason says in one line why the command did not pass.
 	Reason string
+	// Predicate is set if Reason lacks its subject, as in "exited 7", and so can follow the command's name.
+	Predicate bool
 	// Wanted is the expectation that was not met, if that is the reason.
 	Wanted string
 	// Checked is set if the command was compared with an expectation.
@@ -29,10 +31,10 @@ func notRun(reason error) Result { return Result{Reason: reason.Error(), Exit: E
 
 func judge(want steps.Expectation, exit Exit, line string, output *expect.Checker) Result {
 	if exit.Stopped {
-		return Result{Reason: "was stopped", Exit: exit}
+		return Result{Reason: "was stopped", Predicate: true, Exit: exit}
 	}
 	if wanted, ok := wantedStatus(want, exit.Code); !ok {
-		result := Result{Reason: describe(exit, line), Wanted: wanted, Checked: wanted != "", Exit: exit}
+		result := Result{Reason: describe(exit, line), Predicate: line == "" || exit.Code == 0, Wanted: wanted, Checked: wanted != "", Exit: exit}
 		if wanted != "" {
 			result.Reason += ", expected " + wanted
 		}

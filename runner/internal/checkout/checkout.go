@@ -4,7 +4,6 @@ package checkout
 
 import (
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -104,26 +103,8 @@ func (c *Checkout) SetRef(ctx context.Context, ref string, commit git.Hash) erro
 	return err
 }
 
-// Export makes dir a throwaway clone at a commit. It borrows this repository's objects.
-func (c *Checkout) Export(ctx context.Context, dir string, commit git.Hash) (git.Client, error) {
-	clone := git.Client{Dir: dir, Env: c.Git.Env}
-	if _, err := c.Git.Run(ctx, "init", "-q", "--template=", "--object-format="+c.objectFormat(), dir); err != nil {
-		return clone, err
-	}
-	alternates := fmt.Appendln(nil, filepath.Join(c.CommonDir, "objects"))
-	if err := os.WriteFile(filepath.Join(dir, ".git", "objects", "info", "alternates"), alternates, 0o600); err != nil {
-		return clone, err
-	}
-	if shallow, err := os.ReadFile(filepath.Join(c.CommonDir, "shallow")); err == nil {
-		if err := os.WriteFile(filepath.Join(dir, ".git", "shallow"), shallow, 0o600); err != nil {
-			return clone, err
-		}
-	}
-	_, err := clone.Run(ctx, "checkout", "-q", "--detach", string(commit))
-	return clone, err
-}
-
-func (c *Checkout) objectFormat() string {
+// ObjectFormat returns the name of the hash function.
+func (c *Checkout) ObjectFormat() string {
 	if format := c.Config.Get("extensions.objectformat"); format != "" {
 		return format
 	}

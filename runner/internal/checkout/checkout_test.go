@@ -128,7 +128,7 @@ func TestStatusWithOddNames(t *testing.T) {
 	r.Write("? new", "", "dir/deep", "", "target/x", "")
 	r.Git("config", "status.showUntrackedFiles", "no")
 	got, err := open(t, r).Status(t.Context())
-	if want := (Status{head, "main", append(changed, "r1", "r2"), []string{"? new", "dir/"}}); err != nil || !reflect.DeepEqual(got, want) {
+	if want := (Status{Head: head, Branch: "main", Changed: append(changed, "r1", "r2"), Untracked: []string{"? new", "dir/"}}); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, %v\nwant %q", got, err, want)
 	}
 }
@@ -202,22 +202,5 @@ func TestRead(t *testing.T) {
 		text, err := c.Read(head, path, 5)
 		ok(t, err)
 		equal(t, string(text), "text\n")
-	}
-}
-
-func TestExport(t *testing.T) {
-	t.Parallel()
-	for _, format := range []string{"sha1", "sha256"} {
-		r := gittest.New(t, "--object-format="+format)
-		old := r.Commit("one", "a", "old")
-		r.Commit("two", "a", "new")
-		r.Write("a", "dirty")
-		clone, err := open(t, r).Export(t.Context(), r.Path(".git/scratch/tree"), old)
-		ok(t, err)
-		status, err := StatusOf(t.Context(), clone)
-		if err != nil || !reflect.DeepEqual(status, Status{Head: old}) {
-			t.Errorf("got %+v, %v", status, err)
-		}
-		equal(t, r.Read(".git/scratch/tree/a")+r.Read("a"), "olddirty")
 	}
 }

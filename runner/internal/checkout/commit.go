@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,7 +31,12 @@ func (c *Checkout) Commit(ctx context.Context, parent git.Hash, message string, 
 			return "", err
 		}
 	}
-	return c.commitTree(ctx, c.committer(), tree, parent, message)
+	return c.CommitTree(ctx, tree, parent, message)
+}
+
+// CommitTree makes a commit of a tree, signed if commits are to be.
+func (c *Checkout) CommitTree(ctx context.Context, tree, parent git.Hash, message string) (git.Hash, error) {
+	return c.commitTree(ctx, c.Committer(), tree, parent, message)
 }
 
 // graft returns a tree like the given one, which may be "", but with file in it.
@@ -89,14 +95,27 @@ func (c *Checkout) object(ctx context.Context, input []byte, args ...string) (gi
 	return git.Hash(bytes.TrimSpace(out)), err
 }
 
+const signerLimit = 30 * time.Second
+
+// SignOff returns the line that format.signOff asks for at the end of a commit's message, or "".
+func (c *Checkout) SignOff(ctx context.Context) string {
+	if !c.Config.Bool("format.signoff") {
+		return ""
+	}
+	identity, _ := c.Committer().Run(ctx, "var", "GIT_COMMITTER_IDENT") // without one, the commit fails and says why
+	name, _, _ := strings.Cut(identity, ">")
+	return "Signed-off-by: " + name + ">"
+}
+
 func (c *Checkout) commitTree(ctx context.Context, client git.Client, tree, parent git.Hash, message string) (git.Hash, error) {
 	args := append([]string{"-c", "i18n.commitEncoding=UTF-8", "commit-tree", string(tree)}, c.signing()...)
 	if parent != "" {
 		args = append(args, "-p", string(parent))
 	}
+	client.Limit = signerLimit
 	out, err := client.Pipe(ctx, strings.NewReader(message), args...)
 	if err != nil && c.signing() != nil && ctx.Err() == nil {
-		return "", fault.Block("signing", "this host cannot sign its commits: "+err.Error(),
+		return "", fault.Block(fault.Signing, "this host cannot sign its commits: "+err.Error(),
 			"git config gpg.format ssh && git config user.signingkey PATH_OF_KEY, with a key that needs no passphrase or is in the ssh-agent")
 	}
 	return git.Hash(bytes.TrimSpace(out)), err
@@ -110,8 +129,8 @@ func (c *Checkout) signing() []string {
 	return nil
 }
 
-// committer returns a client that has an identity, even if git was never given one, and that opens no window for a passphrase.
-func (c *Checkout) committer() git.Client {
+// Committer returns a client that has an identity, even if git was never given one, and that opens no window for a passphrase.
+func (c *Checkout) Committer() git.Client {
 	client := c.Git.With("SSH_ASKPASS_REQUIRE=never")
 	name := cmp.Or(c.Author, "runner")
 	email := cmp.Or(client.Getenv("EMAIL"), strings.ToLower(strings.ReplaceAll(name, " ", "-"))+"@"+platform.Hostname())

@@ -5,13 +5,19 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"agent-runner/runner/internal/git"
 )
 
-// write runs a command that changes the working tree. It is never cut short, since half of one would be a mess.
+// writeGrace is how long a change to the working tree may go on after a signal, since half of one is a mess.
+const writeGrace = 3 * time.Second
+
+// write runs a command that changes the working tree.
 func (c *Checkout) write(ctx context.Context, args ...string) error {
-	_, err := c.committer().Run(context.WithoutCancel(ctx), args...)
+	ctx, done := git.Lingering(ctx, writeGrace)
+	defer done()
+	_, err := c.Committer().Run(ctx, args...)
 	return err
 }
 
@@ -20,7 +26,15 @@ func (c *Checkout) move(ctx context.Context, revision string, args ...string) er
 	if err := c.checkDirectories(context.WithoutCancel(ctx), revision); err != nil {
 		return err
 	}
-	return c.write(ctx, args...)
+	before, err := c.Resolve("HEAD")
+	if err != nil {
+		return err
+	}
+	// Git's own recursion would overwrite changes in a submodule.
+	if err := c.write(ctx, append([]string{"-c", "submodule.recurse=false"}, args...)...); err != nil {
+		return err
+	}
+	return c.FollowSubmodules(ctx, before)
 }
 
 // FastForward moves the current branch on to a commit. It refuses if a changed, untracked or ignored file is in the way.
@@ -78,7 +92,7 @@ func (c *Checkout) Stash(ctx context.Context, message string) (git.Hash, error) 
 	if err := c.checkRoom(deleted, added); err != nil {
 		return "", fmt.Errorf("cannot stash: %w", err)
 	}
-	out, err = c.committer().Run(context.WithoutCancel(ctx), "stash", "push", "-m", message)
+	out, err = c.Committer().Run(context.WithoutCancel(ctx), "stash", "push", "-m", message)
 	if err != nil || strings.HasPrefix(out, "No local changes") { // a changed submodule, which git does not stash
 		return "", err
 	}

@@ -1,7 +1,10 @@
 package checkout
 
 import (
+	"bytes"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -38,4 +41,22 @@ func (c *Checkout) reflog(ctx context.Context, ref string) []Summary {
 		moves = append(moves, *summary(row))
 	}
 	return moves
+}
+
+// HeadLog returns how far HEAD's reflog reaches, for SwitchedSince.
+func (c *Checkout) HeadLog() int64 {
+	info, err := os.Stat(filepath.Join(c.GitDir, "logs", "HEAD"))
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// SwitchedSince reports whether anyone without a GIT_REFLOG_ACTION has checked out another branch or commit, even if only for a moment.
+func (c *Checkout) SwitchedSince(offset int64) bool {
+	if c.HeadLog() <= offset {
+		return false
+	}
+	text, _ := os.ReadFile(filepath.Join(c.GitDir, "logs", "HEAD"))
+	return bytes.Contains(text[min(offset, int64(len(text))):], []byte("\tcheckout: moving from "))
 }

@@ -45,7 +45,7 @@ func (c *Checkout) sameTree(a, b git.Hash) bool {
 
 func (c *Checkout) pick(ctx context.Context, commit, parent, onto git.Hash) (git.Hash, error) {
 	// merge-tree takes no base before git 2.40. A stand-in with onto's tree and the commit's parent gives it the right one.
-	standIn, err := c.committer().Run(ctx, "commit-tree", string(onto)+"^{tree}", "-p", string(parent), "-m", "stand-in")
+	standIn, err := c.Committer().Run(ctx, "commit-tree", string(onto)+"^{tree}", "-p", string(parent), "-m", "stand-in")
 	if err != nil {
 		return "", err
 	}
@@ -67,6 +67,6 @@ func (c *Checkout) copyCommit(ctx context.Context, original, tree, parent git.Ha
 		return "", err
 	}
 	parts := strings.Split(about, "\x00")
-	author := c.committer().With("GIT_AUTHOR_NAME="+parts[0], "GIT_AUTHOR_EMAIL="+parts[1], "GIT_AUTHOR_DATE=@"+parts[2])
+	author := c.Committer().With("GIT_AUTHOR_NAME="+parts[0], "GIT_AUTHOR_EMAIL="+parts[1], "GIT_AUTHOR_DATE=@"+parts[2])
 	return c.commitTree(ctx, author, tree, parent, parts[3])
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +19,9 @@ type Status struct {
 	// Changed are tracked files, staged or not.
 	Changed   []string
 	Untracked []string
+	// Unseen are those of Changed that git status does not show, and Sparse says that the tree leaves files out. Only WholeStatus sets them.
+	Unseen []string
+	Sparse bool
 }
 
 // Status reads the working tree's state with one process.
@@ -25,7 +29,9 @@ func (c *Checkout) Status(ctx context.Context) (Status, error) { return StatusOf
 
 // StatusOf is Status for any checkout.
 func StatusOf(ctx context.Context, client git.Client) (Status, error) {
-	out, err := client.Run(ctx, "status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=untracked")
+	out, err := client.Run(ctx, slices.Concat(seeAll, []string{
+		"status", "--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=untracked",
+	})...)
 	var status Status
 	for _, line := range fields(out) {
 		if head, ok := strings.CutPrefix(line, "# branch.oid "); ok && head != "(initial)" {

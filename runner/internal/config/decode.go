@@ -17,9 +17,12 @@ import (
 
 // The top-level keys of each file, to tell a misplaced key from an unknown one.
 var (
-	projectKeys = []string{"remote", "branch", "handoff_file", "history", "step_timeout", "gate_timeout", "leftovers", "gate", "iso", "commands"}
-	hostKeys    = []string{"agent", "key", "allowed_signers", "retry_for", "webhook", "forge"}
-	tables      = []string{"agent", "gate", "iso", "commands", "forge"}
+	projectKeys = []string{
+		"remote", "branch", "handoff_file", "history", "step_timeout", "gate_timeout", "leftovers", "gate", "iso", "commands",
+		"board", "land", "presence", "share_logs", "commit_footer", "sibling", "steps",
+	}
+	hostKeys = []string{"agent", "key", "allowed_signers", "retry_for", "webhook", "forge", "trees", "wake"}
+	tables   = []string{"agent", "gate", "iso", "commands", "forge", "sibling", "steps", "wake"}
 )
 
 const syntaxHint = `mend that line; text and lengths of time go in straight quotes, as in step_timeout = "2h"`
@@ -90,15 +93,17 @@ func (src source) unreadable(err error) error {
 
 func (src source) example(path, key string) string {
 	switch {
-	case key == "gate", key == "agent" && src.name == ProjectFile:
+	case key == "gate", key == "sibling", key == "agent" && src.name == ProjectFile:
 		return "[[" + key + "]], with its keys on the lines below"
-	case key == "iso", key == "commands", key == "forge":
+	case key == "iso", key == "commands", key == "forge", key == "steps", key == "wake":
 		return "[" + key + "], with its keys on the lines below"
-	case key == "binaries", strings.HasPrefix(path, "commands."):
+	case slices.Contains([]string{"binaries", "tags", "words", "command", "on"}, key), strings.HasPrefix(path, "commands."):
 		return key + ` = ["one", "another"]`
-	case key == "reuse":
-		return "reuse = true, without quotes"
-	case strings.HasSuffix(key, "_timeout"), key == "retry_for":
+	case key == "reuse", key == "presence", key == "share_logs":
+		return key + " = true, without quotes"
+	case key == "per_day":
+		return "per_day = 10, without quotes"
+	case strings.HasSuffix(key, "timeout"), key == "retry_for":
 		return key + ` = "30m", with quotes and a unit`
 	}
 	return key + ` = "text", with quotes`

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"strings"
 
+	"agent-runner/runner/internal/gate"
 	"agent-runner/steps"
 )
 
 // Set returns the text of a project file with a top-level key set. Comments and other keys stay as they are.
-func Set(text []byte, key, value string) []byte {
+func Set[T string | bool](text []byte, key string, value T) []byte {
 	src := newSource(ProjectFile, text)
 	head, body := text[:len(text)-len(src.text)], src.text
 	var old setting
@@ -19,9 +20,9 @@ func Set(text []byte, key, value string) []byte {
 		}
 	}
 	if at := old.text; at.Length > 0 {
-		return fmt.Appendf(nil, "%s%s%q%s", head, body[:at.Offset], value, body[at.Offset+at.Length:])
+		return fmt.Appendf(nil, "%s%s%#v%s", head, body[:at.Offset], value, body[at.Offset+at.Length:])
 	}
-	line := fmt.Sprintf("%s = %q\n", key, value)
+	line := fmt.Sprintf("%s = %#v\n", key, value)
 	if bytes.HasPrefix(body, []byte("[")) {
 		line += "\n"
 	}
@@ -31,9 +32,6 @@ func Set(text []byte, key, value string) []byte {
 // AddAgents returns the text of a project file with more agents in its roster.
 func AddAgents(text []byte, agents []steps.Agent) []byte {
 	var added strings.Builder
-	if len(agents) > 0 && len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
-		added.WriteString("\n")
-	}
 	for _, agent := range agents {
 		fmt.Fprintf(&added, "\n[[agent]]\nname = %q\n", agent.Name)
 		if agent.Host != "" {
@@ -43,7 +41,29 @@ func AddAgents(text []byte, agents []steps.Agent) []byte {
 			fmt.Fprintf(&added, "os = %q\n", agent.OS)
 		}
 	}
-	return append(bytes.Clone(text), matchLineEnds(text, added.String())...)
+	return addTables(text, added.String())
+}
+
+// AddGate returns the text of a project file with more stages in its gate.
+func AddGate(text []byte, stages []gate.Stage) []byte {
+	var added strings.Builder
+	for _, stage := range stages {
+		fmt.Fprintf(&added, "\n[[gate]]\nname = %q\nrun = %q\n", stage.Name, stage.Run)
+		if stage.Reuse {
+			added.WriteString("reuse = true\n")
+		}
+		if stage.JUnit != "" {
+			fmt.Fprintf(&added, "junit = %q\n", stage.JUnit)
+		}
+	}
+	return addTables(text, added.String())
+}
+
+func addTables(text []byte, tables string) []byte {
+	if tables != "" && len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+		tables = "\n" + tables
+	}
+	return append(bytes.Clone(text), matchLineEnds(text, tables)...)
 }
 
 func matchLineEnds(file []byte, added string) string {

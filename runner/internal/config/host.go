@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -26,7 +27,11 @@ type Host struct {
 	RetryFor       time.Duration
 	Webhook        string
 	Forge          Forge
-	Warnings       []string
+	// Trees is the folder under which the runner keeps its own trees.
+	Trees string
+	// Wake is nil unless an agent is to be woken.
+	Wake     *Wake
+	Warnings []string
 }
 
 // Forge says where commit statuses go.
@@ -36,19 +41,30 @@ type Forge struct {
 	TokenFile string `toml:"token_file"`
 }
 
+// Token reads the token, if there is a file for it.
+func (f Forge) Token() (string, error) {
+	if f.TokenFile == "" {
+		return "", nil
+	}
+	token, err := os.ReadFile(f.TokenFile)
+	return strings.TrimSpace(string(token)), err
+}
+
 type hostFile struct {
-	Agent          string `toml:"agent"`
-	Key            string `toml:"key"`
-	AllowedSigners string `toml:"allowed_signers"`
-	RetryFor       string `toml:"retry_for"`
-	Webhook        string `toml:"webhook"`
-	Forge          Forge  `toml:"forge"`
+	Agent          string     `toml:"agent"`
+	Key            string     `toml:"key"`
+	AllowedSigners string     `toml:"allowed_signers"`
+	RetryFor       string     `toml:"retry_for"`
+	Webhook        string     `toml:"webhook"`
+	Forge          Forge      `toml:"forge"`
+	Trees          string     `toml:"trees"`
+	Wake           *wakeTable `toml:"wake"`
 }
 
 // ReadHost reads the host's file, if there is one. XDG_CONFIG_HOME is not consulted: cron does not set it,
 // and a run that missed the file would also miss allowed_signers.
 func ReadHost(home string) (Host, error) {
-	host := Host{Path: filepath.Join(home, hostPath), RetryFor: 2 * time.Minute}
+	host := Host{Path: filepath.Join(home, hostPath), RetryFor: 2 * time.Minute, Trees: filepath.Join(home, ".local", "state", "agent-runner")}
 	if home == "" {
 		return host, fault.Reject("HOME is not set, so the host's settings cannot be found", "set HOME")
 	}
@@ -74,6 +90,10 @@ func (h *Host) read(src source, home string) (err error) {
 	h.Key = Expand(file.Key, home, dir)
 	h.AllowedSigners = Expand(file.AllowedSigners, home, dir)
 	h.Forge.TokenFile = Expand(file.Forge.TokenFile, home, dir)
+	h.Trees = cmp.Or(Expand(file.Trees, home, dir), h.Trees)
+	if h.Wake, err = readWake(src, file.Wake, home); err != nil {
+		return err
+	}
 	if h.Agent != "" && !handoff.ValidName(h.Agent) {
 		return src.invalid("agent", file.Agent, "not a name", `give the name alone, as in agent = "NAME"`)
 	}

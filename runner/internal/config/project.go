@@ -31,6 +31,18 @@ const (
 	Commit Leftovers = "commit"
 )
 
+// Land says how commits that are meant for the project's branch get there.
+type Land string
+
+// The choices for land.
+const (
+	Push    Land = "push"
+	Propose Land = "propose"
+)
+
+// Sibling is a repository that is kept beside an own tree.
+type Sibling struct{ Dir, URL, Branch string }
+
 // Project is a repository's settings, with defaults filled in.
 type Project struct {
 	Remote, Branch           string
@@ -44,21 +56,42 @@ type Project struct {
 	ISO                      steps.ISO
 	ISODir                   string
 	Commands                 platform.Commands
-	Warnings                 []string
+	// Board is the branch that holds the handoff file, or "" if Branch does.
+	Board string
+	// Land and Siblings have their defaults unless there is a board.
+	Land                Land
+	Siblings            []Sibling
+	Presence, ShareLogs bool
+	CommitFooter        string
+	// Tags are each agent's, by the name in Roster.
+	Tags map[string][]string
+	// StepWords are more verbs, or whole labels, that ask for a command.
+	StepWords []string
+	Warnings  []string
 }
 
 type projectFile struct {
-	Remote      string                                  `toml:"remote"`
-	Branch      string                                  `toml:"branch"`
-	HandoffFile string                                  `toml:"handoff_file"`
-	History     string                                  `toml:"history"`
-	StepTimeout string                                  `toml:"step_timeout"`
-	GateTimeout string                                  `toml:"gate_timeout"`
-	Leftovers   string                                  `toml:"leftovers"`
-	Agents      []struct{ Name, Host, OS, Role string } `toml:"agent"`
-	Gate        []struct {
-		Name, Run string
-		Reuse     bool
+	Remote      string                   `toml:"remote"`
+	Branch      string                   `toml:"branch"`
+	HandoffFile string                   `toml:"handoff_file"`
+	History     string                   `toml:"history"`
+	StepTimeout string                   `toml:"step_timeout"`
+	GateTimeout string                   `toml:"gate_timeout"`
+	Leftovers   string                   `toml:"leftovers"`
+	Board       string                   `toml:"board"`
+	Land        string                   `toml:"land"`
+	Presence    bool                     `toml:"presence"`
+	ShareLogs   bool                     `toml:"share_logs"`
+	Footer      string                   `toml:"commit_footer"`
+	Siblings    []Sibling                `toml:"sibling"`
+	Steps       struct{ Words []string } `toml:"steps"`
+	Agents      []struct {
+		Name, Host, OS, Role string
+		Tags                 []string
+	} `toml:"agent"`
+	Gate []struct {
+		Name, Run, JUnit string
+		Reuse            bool
 	} `toml:"gate"`
 	ISO struct {
 		OS, Preflight, Dir string
@@ -85,6 +118,7 @@ func ParseProject(text []byte) (Project, error) {
 		Remote: cmp.Or(file.Remote, "origin"), Branch: cmp.Or(file.Branch, "main"),
 		HandoffFile: path.Clean(cmp.Or(file.HandoffFile, ".agent-handoff.md")), History: strings.TrimSpace(file.History),
 		StepTimeout: 2 * time.Hour, GateTimeout: 2 * time.Hour, Leftovers: Leftovers(strings.ToLower(cmp.Or(file.Leftovers, string(Keep)))),
+		Presence: file.Presence, ShareLogs: file.ShareLogs, CommitFooter: strings.TrimSpace(file.Footer), StepWords: file.Steps.Words,
 		Warnings: append(misplaced, warnings...),
 	}
 	if strings.EqualFold(p.History, NoHistory) {
@@ -94,7 +128,7 @@ func ParseProject(text []byte) (Project, error) {
 	p.readCommands(src, file)
 	err = cmp.Or(p.check(src, file), src.duration("step_timeout", file.StepTimeout, &p.StepTimeout),
 		src.duration("gate_timeout", file.GateTimeout, &p.GateTimeout),
-		p.readRoster(src, file), p.readGate(src, file), p.readISO(src, file))
+		p.readRoster(src, file), p.readGate(src, file), p.readISO(src, file), p.readBoard(src, file))
 	if err != nil {
 		return Project{}, err
 	}
@@ -117,7 +151,7 @@ func (p *Project) check(src source, file projectFile) error {
 	switch {
 	case badRefName.MatchString(p.Remote):
 		return src.invalid("remote", p.Remote, "not the name of a remote", "git remote lists the names")
-	case badRefName.MatchString(p.Branch) || strings.HasPrefix(p.Branch, "refs/"):
+	case !ValidBranch(p.Branch):
 		return src.invalid("branch", p.Branch, "not the name of a branch", `write it as in branch = "main"`)
 	case !filepath.IsLocal(p.HandoffFile) || p.HandoffFile == "." || p.HandoffFile == ProjectFile ||
 		badPath.MatchString(p.HandoffFile) || strings.HasSuffix(file.HandoffFile, "/"):
@@ -129,6 +163,17 @@ func (p *Project) check(src source, file projectFile) error {
 	}
 	return nil
 }
+
+// ValidBranch reports whether git takes name for a branch's, and for nothing else.
+func ValidBranch(name string) bool {
+	return name != "" && !badRefName.MatchString(name) && !strings.HasPrefix(name, "refs/")
+}
+
+// FileBranch returns the branch that holds the handoff file.
+func (p *Project) FileBranch() string { return cmp.Or(p.Board, p.Branch) }
+
+// OwnFiles are the files that the runners' bookkeeping changes, and that no gate depends on.
+func (p *Project) OwnFiles() []string { return []string{p.HandoffFile, p.ArchiveFile} }
 
 // historyMoves reports whether history is named by way of HEAD or the relayed branch.
 func (p *Project) historyMoves() bool {

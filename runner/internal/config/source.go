@@ -30,7 +30,7 @@ type setting struct {
 	// path is in lower case, and numbers repeated tables from 0, as in agent.1.os.
 	path  string
 	start int
-	// text is where the value is, with its quotes, if it is a string.
+	// text is where the value is, with its quotes, if it is a string or a boolean.
 	text unstable.Range
 }
 
@@ -44,8 +44,12 @@ func (src source) settings() iter.Seq[setting] {
 			s := keyOf(node)
 			switch node.Kind {
 			case unstable.KeyValue:
-				if s.path = table + s.path; node.Value().Kind == unstable.String {
-					s.text = node.Value().Raw
+				s.path = table + s.path
+				switch value := node.Value(); value.Kind {
+				case unstable.String:
+					s.text = value.Raw
+				case unstable.Bool:
+					s.text = parser.Range(value.Data)
 				}
 			case unstable.ArrayTable:
 				repeats[s.path]++

@@ -3,6 +3,7 @@ package config
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,6 +37,22 @@ func (p *Project) readRoster(src source, file projectFile) error {
 			return err
 		}
 		p.Roster = append(p.Roster, steps.Agent{Name: name, Host: strings.TrimSpace(a.Host), OS: os})
+		if err := p.readTags(src, table, name, a.Tags); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Project) readTags(src source, table, agent string, tags []string) error {
+	for _, tag := range tags {
+		if !handoff.ValidName("any-"+tag) || tag == "" {
+			return src.invalid(table+".tags", tag, "not a tag", `use letters, digits and hyphens, as in tags = ["zfs", "iso"]`)
+		}
+		if p.Tags == nil {
+			p.Tags = map[string][]string{}
+		}
+		p.Tags[agent] = append(p.Tags[agent], strings.ToLower(tag))
 	}
 	return nil
 }
@@ -50,7 +67,10 @@ func (p *Project) readGate(src source, file projectFile) error {
 		if strings.TrimSpace(stage.Run) == "" {
 			return src.invalid(table+".run", stage.Run, "the stage has no command", hint)
 		}
-		p.Gate = append(p.Gate, gate.Stage{Name: name, Run: stage.Run, Reuse: stage.Reuse})
+		if stage.JUnit != "" && !filepath.IsLocal(stage.JUnit) {
+			return src.invalid(table+".junit", stage.JUnit, "not a path inside the repository", "give the report's path from the repository's root")
+		}
+		p.Gate = append(p.Gate, gate.Stage{Name: name, Run: stage.Run, Reuse: stage.Reuse, JUnit: stage.JUnit})
 	}
 	return nil
 }

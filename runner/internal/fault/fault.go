@@ -14,6 +14,8 @@ const (
 	Invalid     Kind = "error"       // wrong usage, bad config, unreadable handoff file
 	Blocked     Kind = "blocked"     // a problem of this host or its connection
 	Undelivered Kind = "undelivered" // work ran, but its push is not confirmed
+	Refused     Kind = "refused"     // the work cannot safely be done, so none of it was
+	Failed      Kind = "failed"      // the gate is red
 	Busy        Kind = "busy"        // another run holds the checkout
 )
 
@@ -41,6 +43,11 @@ func Reject(reason, hint string) *Error {
 	return &Error{Kind: Invalid, Reason: reason, Hint: hint}
 }
 
+// Refuse returns a fault for work that cannot safely be done as it was asked for.
+func Refuse(reason, hint string) *Error {
+	return &Error{Kind: Refused, Reason: reason, Hint: hint}
+}
+
 // RejectAt is Reject for a line of a file.
 func RejectAt(file string, line int, reason, hint string) *Error {
 	return Reject(fmt.Sprintf("%s:%d: %s", file, line, reason), hint)
@@ -51,5 +58,5 @@ func Of(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
 	}
-	return Block("host", err.Error(), "mend this and run again; runner doctor checks the host")
+	return Block(Host, err.Error(), "mend this and run again; runner doctor checks the host")
 }

@@ -3,12 +3,14 @@ package git
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os/exec"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -27,6 +29,10 @@ type Client struct {
 	Dir string
 	// Env is the whole environment of each git process. See Environ.
 	Env []string
+	// Limit is how long one command may take, with the hooks, filters and signers that it starts. Zero means 15 minutes.
+	Limit time.Duration
+	// MayRefresh lets a command that only reads write the index, which is right only for the runner's own.
+	MayRefresh bool
 }
 
 // Error is a git command that did not exit 0.
@@ -54,6 +60,15 @@ func Exited(err error, code int) bool {
 	return ok && failed.Code == code
 }
 
+// Lingering returns a context that ends a time after ctx does, for work that had better not be cut short.
+func Lingering(ctx context.Context, grace time.Duration) (context.Context, func()) {
+	later, cancel := context.WithCancelCause(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() {
+		time.AfterFunc(grace, func() { cancel(context.Cause(ctx)) })
+	})
+	return later, func() { stop(); cancel(nil) }
+}
+
 // With returns a client with more environment variables, each given as NAME=value.
 func (c Client) With(env ...string) Client {
 	c.Env = slices.Concat(c.Env, env)
@@ -66,7 +81,7 @@ func (c Client) Command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, c.program(), args...)
 	cmd.Args[0] = "git"
 	cmd.Dir = c.Dir
-	cmd.Env = slices.Concat(c.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_REPLACE_OBJECTS=1"})
+	cmd.Env = slices.Concat(c.Env, []string{"LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=" + strconv.FormatBool(c.MayRefresh), "GIT_NO_REPLACE_OBJECTS=1"})
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	cmd.WaitDelay = 2 * time.Second
@@ -83,6 +98,9 @@ func (c Client) program() string {
 
 // Pipe runs git with the given input, which may be nil, and returns its output.
 func (c Client) Pipe(ctx context.Context, stdin io.Reader, args ...string) ([]byte, error) {
+	limit := cmp.Or(c.Limit, 15*time.Minute)
+	ctx, cancel := context.WithTimeoutCause(ctx, limit, &Error{Args: args, Code: -1, Stderr: "it, or a hook, filter or signer that it started, did not end within " + limit.String()})
+	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := c.Command(ctx, args...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
@@ -91,6 +109,9 @@ func (c Client) Pipe(ctx context.Context, stdin io.Reader, args ...string) ([]by
 		return stdout.Bytes(), nil
 	}
 	if ctx.Err() != nil {
+		if cmd.Process != nil {
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) // a helper may have ignored SIGTERM
+		}
 		return nil, context.Cause(ctx)
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -11,6 +11,7 @@ import (
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/protocol"
 )
 
 const sampleName = "7f3a9c1e52d0.json"
@@ -78,7 +79,7 @@ func TestUnknownFieldsOutlastASave(t *testing.T) {
 	s := storeWith(t, sample(t, later...))
 	for range 2 {
 		r := only(t, s)
-		r.Phase, r.SkipGate, r.Report.Steps[1].State = Landing, false, outcome.Passed
+		r.Phase, r.SkipGate, r.Report.Steps[1].State = protocol.PhaseLanding, false, outcome.Passed
 		ok(t, s.Save(r))
 	}
 	want := sample(t, append(later, "working", "landing", `"skip_gate": true,`, "", "        \"state\": \"failed\",\n", `"state": "passed",`)...)
@@ -95,7 +96,7 @@ func TestUnknownFieldsStayWithTheirItem(t *testing.T) {
 
 func TestARecordThatCannotBeReadBlocksAndStays(t *testing.T) {
 	for text, reason := range map[string]string{
-		`{"report": {"at": 5}, "version": 2}`: "newer runner (format 2)",
+		`{"report": {"at": 5}, "version": 3}`: "newer runner (format 3)",
 		"":                                    "cannot read",
 		sample(t)[:100]:                       "cannot read",
 		"{}":                                  "not the record",
@@ -117,7 +118,7 @@ func TestARecordThatCannotBeReadBlocksAndStays(t *testing.T) {
 func TestRecordsComeOldestFirstUntilForgotten(t *testing.T) {
 	s := In(t.TempDir())
 	for i, id := range []handoff.RunID{"b", "a"} {
-		ok(t, s.Save(&Record{Phase: Claiming, Report: outcome.Report{At: time.Unix(int64(i), 0), Run: handoff.Run{ID: id}}}))
+		ok(t, s.Save(&Record{Phase: protocol.PhaseClaiming, Report: outcome.Report{At: time.Unix(int64(i), 0), Run: handoff.Run{ID: id}}}))
 	}
 	ok(t, os.WriteFile(s.Path("journal", ".a.json123"), []byte("{half"), 0o600))
 	records, err := s.Records()

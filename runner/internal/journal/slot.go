@@ -36,7 +36,7 @@ func (s Slot[T]) Load() (T, error) {
 }
 
 func unreadable(path string, err error) error {
-	return fault.Block("journal", fmt.Sprintf("cannot read %s: %v", path, err), "look at the file, then move it away")
+	return fault.Block(fault.Journal, fmt.Sprintf("cannot read %s: %v", path, err), "look at the file, then move it away")
 }
 
 // Save stores the value so that it outlasts a power cut, and keeps the fields of other versions.

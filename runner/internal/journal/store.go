@@ -2,8 +2,11 @@
 package journal
 
 import (
+	"context"
+	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -34,10 +37,39 @@ func (s Store) Lock() (release func(), err error) {
 		return nil, s.unwritable(err)
 	}
 	if !held {
-		return nil, &fault.Error{Kind: fault.Busy, Reason: "another run holds this checkout", Hint: "runner status shows what it is doing"}
+		return nil, s.Busy()
 	}
-	s.holder().Cache(identify(os.Getpid()))
+	s.Expect(0)
 	return func() { _, _ = s.holder().Clear(), lock.Unlock() }, nil
+}
+
+// slack is how long the lock may be held for all that has no limit of its own in the settings.
+const slack = time.Hour
+
+// Expect tells other runs that the lock's holder has begun something that may take this long.
+func (s Store) Expect(limit time.Duration) {
+	s.holder().Cache(holder{identify(os.Getpid()), time.Now().Add(limit + slack)})
+}
+
+// Busy returns the fault for a lock that another run holds. Past all of that run's limits, it is a problem of the host.
+func (s Store) Busy() error {
+	if h := s.holder().Cached(); !h.Until.IsZero() && time.Now().After(h.Until) && s.Held() {
+		return fault.Block(fault.Stuck, fmt.Sprintf("process %d has held this checkout past all its time limits, which ended %s", h.PID, h.Until.UTC().Format(time.RFC3339)),
+			fmt.Sprintf("see what it waits for; kill %d ends it, and the next run goes on from its journal", h.PID))
+	}
+	return &fault.Error{Kind: fault.Busy, Reason: "another run holds this checkout", Hint: "runner status shows what it is doing"}
+}
+
+// Await takes a lock for one of the store's files, which nobody holds for long, and returns what releases it.
+func (s Store) Await(ctx context.Context, name string) (release func(), err error) {
+	if err := s.makePrivate(); err != nil {
+		return nil, s.unwritable(err)
+	}
+	lock := flock.New(s.Path(name+".lock"), flock.SetPermissions(0o600))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, err
+	}
+	return func() { _ = lock.Unlock() }, nil
 }
 
 func (s Store) makePrivate() error {
@@ -51,7 +83,7 @@ func (s Store) makePrivate() error {
 }
 
 func (s Store) unwritable(err error) error {
-	return fault.Block("journal", "cannot write the journal: "+err.Error(), "free some disk space, or mend the permissions of "+s.Dir)
+	return fault.Block(fault.Journal, "cannot write the journal: "+err.Error(), "free some disk space, or mend the permissions of "+s.Dir)
 }
 
 // process names a process for good, since a killed run's id is soon another's.
@@ -70,10 +102,15 @@ func identify(pid int) process {
 	return process{pid, found.Start, platform.BootID()}
 }
 
-func (s Store) holder() Slot[process] { return NewSlot[process](s, "holder") }
+type holder struct {
+	process
+	Until time.Time `json:"until,omitzero"`
+}
+
+func (s Store) holder() Slot[holder] { return NewSlot[holder](s, "holder") }
 
 // Held reports whether a run holds the lock. Trying the lock would turn away a run that starts just then.
 func (s Store) Held() bool {
 	holder := s.holder().Cached()
-	return holder.PID > 0 && identify(holder.PID) == holder
+	return holder.PID > 0 && identify(holder.PID) == holder.process
 }

@@ -61,7 +61,7 @@ func TestTheLockEndsWithItsHolderNotItsChildren(t *testing.T) {
 func TestAReusedProcessIDIsNoHolder(t *testing.T) {
 	s, earlier := In(t.TempDir()), identify(os.Getpid())
 	earlier.Start--
-	if s.holder().Cache(earlier); s.Held() {
+	if s.holder().Cache(holder{process: earlier}); s.Held() {
 		t.Error("held")
 	}
 }

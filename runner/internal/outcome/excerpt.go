@@ -112,3 +112,13 @@ func cleanLines(text string) []string {
 	}
 	return lines
 }
+
+// Troubled reports whether a line of output tells of an error.
+func Troubled(line []byte) bool {
+	for _, signs := range troubleSigns {
+		if slices.ContainsFunc(signs, func(sign string) bool { return bytes.Contains(line, []byte(sign)) }) {
+			return true
+		}
+	}
+	return false
+}

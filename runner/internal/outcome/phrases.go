@@ -78,8 +78,11 @@ func (g Gate) Trouble() string {
 			return strings.TrimSuffix(fmt.Sprintf("the gate is red at %s: %s", stage.Name, stage.Reason), ": ")
 		}
 	}
-	return ""
+	return g.Doubt
 }
+
+// Green reports whether the commit has passed.
+func (g Gate) Green() bool { return g.Trouble() == "" }
 
 // Baseline returns what this run counted.
 func (g Gate) Baseline() *handoff.Baseline {
@@ -118,4 +121,12 @@ func FormatAge(d time.Duration) string {
 		return fmt.Sprintf("%dh", int(d.Hours()))
 	}
 	return fmt.Sprintf("%dd", int(d.Hours()/24))
+}
+
+// FormatSize tells a number of bytes in MiB or GiB.
+func FormatSize(bytes uint64) string {
+	if bytes < 1<<30 {
+		return fmt.Sprintf("%d MiB", bytes>>20)
+	}
+	return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
 }

@@ -88,6 +88,7 @@ func (w *writer) labelled(label, text string) {
 
 func (w *writer) report(r Report) {
 	w.item("Run: " + markdown.Code(markdown.Cut(r.Run.String(), 1000)))
+	w.labelled("Caution", r.Caution)
 	if b := r.Baseline; b != nil && b.Tests != nil && b.Crates != nil {
 		w.item("Baseline: " + FormatBaseline(*b))
 	} else if b != nil {

@@ -18,8 +18,10 @@ type Report struct {
 	At  time.Time   `json:"at"`
 	Run handoff.Run `json:"run"`
 	// Reason says why the state is not passed, and Hint what to do.
-	Reason   string            `json:"reason,omitempty"`
-	Hint     string            `json:"hint,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	Hint   string `json:"hint,omitempty"`
+	// Caution is what a reader must know before anything else.
+	Caution  string            `json:"caution,omitempty"`
 	Baseline *handoff.Baseline `json:"baseline,omitempty"`
 	// Sent is the sender's baseline.
 	Sent      *handoff.Baseline `json:"sent,omitempty"`
@@ -38,6 +40,8 @@ type Gate struct {
 	After   bool        `json:"after,omitempty"`
 	Skipped bool        `json:"skipped,omitempty"`
 	Result  gate.Result `json:"result"`
+	// Doubt says why stages that passed are no proof for Commit.
+	Doubt string `json:"doubt,omitempty"`
 }
 
 // StepState is what became of a step.
@@ -73,6 +77,11 @@ type Step struct {
 	Interrupted bool     `json:"interrupted,omitempty"`
 	Seconds     float64  `json:"seconds,omitempty"`
 	Output      []string `json:"output,omitempty"`
+	// Person is set for a manual step that waits for a person.
+	Person bool `json:"person,omitempty"`
+	// Offered is what resume --run would run for a manual step, and Rewrite the step in words that would run.
+	Offered string `json:"offered,omitempty"`
+	Rewrite string `json:"rewrite,omitempty"`
 }
 
 // Artifact is a file that a run vouches for.
@@ -104,7 +113,7 @@ func (r *Report) End(state handoff.State, reason string) { r.State, r.Reason = s
 
 // Bare returns a copy without any text that a step or the gate printed.
 func (r Report) Bare() Report {
-	bare := Report{State: r.State, By: r.By, At: r.At, Run: r.Run, Hint: r.Hint, Baseline: r.Baseline, Sent: r.Sent, Host: r.Host}
+	bare := Report{State: r.State, By: r.By, At: r.At, Run: r.Run, Hint: r.Hint, Caution: r.Caution, Baseline: r.Baseline, Sent: r.Sent, Host: r.Host}
 	bare.Note("Details", "the remote refused the full outcome; runner logs on this host has it")
 	return bare
 }
@@ -117,6 +126,7 @@ func (r Report) Redacted(redact func(string) string) Report {
 	for i := range r.Steps {
 		s := &r.Steps[i]
 		s.Script, s.Text, s.Expected, s.Reason = redact(s.Script), redact(s.Text), redact(s.Expected), redact(s.Reason)
+		s.Offered, s.Rewrite = redact(s.Offered), redact(s.Rewrite)
 	}
 	for i := range r.Notes {
 		r.Notes[i].Text = redact(r.Notes[i].Text)

@@ -57,6 +57,9 @@ func (w *writer) step(s Step) {
 	if reason := w.prose(s.Reason); reason != "" {
 		line += ", " + reason
 	}
+	if s.Offered != "" && s.State == Manual && !s.Earlier {
+		line += "; resume --run would run " + w.code(s.Offered)
+	}
 	w.item(line + w.expectation(s))
 	if s.State == Failed {
 		w.fence(s.Output)

@@ -130,7 +130,7 @@ const red, green, yellow = "31", "32", "33"
 var colours = map[string]string{
 	"passed": green, "ok": green,
 	"failed": red, "refused": red, "interrupted": red, "error": red, "blocked": red, "undelivered": red, "problem": red,
-	"needs-agent": yellow, "manual": yellow, "warning": yellow, "busy": yellow,
+	"needs-agent": yellow, "manual": yellow, "warning": yellow, "busy": yellow, "silent": yellow, "unknown": yellow,
 }
 
 // state colours a word such as passed, which may be padded.

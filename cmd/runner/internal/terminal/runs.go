@@ -12,6 +12,8 @@ import (
 func Runs(p *Page, result runner.Result) {
 	if result.DryRun {
 		p.field("", "I am", strings.Join(result.Agents, ", "))
+	}
+	if result.Pull != nil {
 		p.commits("Would pull", result.Pull)
 	}
 	Gate(p, result)
@@ -19,16 +21,17 @@ func Runs(p *Page, result runner.Result) {
 		p.gap()
 		p.line(p.bold(e.ID))
 		p.line("  " + p.state(string(e.State)) + " for " + clean(e.Agent))
+		p.field("  ", "Caution", e.Caution)
 		if e.Reason != result.Reason {
 			p.field("  ", "Reason", e.Reason)
 		}
 		p.field("  ", "Baseline", baseline(e.Baseline))
 		if !e.GateAfter {
-			p.entryGate(e, result.DryRun)
+			p.entryGate(e)
 		}
 		p.steps(e.Steps)
 		if e.GateAfter {
-			p.entryGate(e, result.DryRun)
+			p.entryGate(e)
 		}
 		for _, note := range e.Notes {
 			p.field("  ", note.Label, note.Text)
@@ -45,11 +48,11 @@ func Runs(p *Page, result runner.Result) {
 // Gate shows the stages of a gate that ran outside any entry.
 func Gate(p *Page, result runner.Result) { p.stages("", result.Gate) }
 
-func (p *Page) entryGate(e runner.Entry, planned bool) {
+func (p *Page) entryGate(e runner.Entry) {
 	switch {
 	case e.GateSkipped:
 		p.line("  Gate: skipped")
-	case len(e.Gate) == 0 && planned && e.State == "due":
+	case e.Gateless:
 		p.line("  Gate: none, as there is no Cargo.toml and no [[gate]]")
 	}
 	p.stages("  ", e.Gate)
@@ -83,6 +86,11 @@ func (p *Page) steps(steps []runner.Step) {
 			p.line(head + " " + clean(text))
 		}
 		p.block("      ", step.Reason)
+		p.field("      ", "resume --run would run", step.Offered)
+		if step.Rewrite != "" {
+			p.line("      it would run by itself if it read:")
+			p.block("        ", step.Rewrite)
+		}
 		if step.Unchecked {
 			p.field("      ", "not checked, as it is prose", step.Expected)
 		} else {

@@ -15,25 +15,28 @@ const statusWidth = 200
 type section struct {
 	name  runner.Section
 	title string
-	// shown is how many entries are listed, of which detailed have their details.
+	// shown is how many entries are listed besides those that need someone. The first few have their details.
 	shown, detailed int
 	details         func(*Page, runner.Entry)
 }
 
+const mostPressing = 12
+
 var sections = []section{
+	{runner.Judgement, "For my judgement", mostPressing, 5, (*Page).reasonDetails},
 	{runner.ForMe, "Due for me", 5, 2, (*Page).dueDetails},
-	{runner.Judgement, "For my judgement", 3, 3, (*Page).reasonDetails},
-	{runner.Sent, "Sent", 3, 3, (*Page).reasonDetails},
-	{runner.CameBack, "Came back", 3, 3, (*Page).reasonDetails},
-	{runner.Elsewhere, "Open elsewhere", 2, 0, nil},
+	{runner.Notes, "Notes for me", mostPressing, 5, (*Page).noteDetails},
+	{runner.CameBack, "Came back", 3, 5, (*Page).reasonDetails},
+	{runner.Sent, "Sent", 3, 5, (*Page).reasonDetails},
+	{runner.Elsewhere, "Open elsewhere", 2, 2, (*Page).stallDetails},
 }
 
-// Status shows, on one screen, what concerns this agent.
+// Status shows what concerns this agent: first what needs someone, and of the rest what fits one screen.
 func Status(p *Page, result runner.Result) {
 	for _, s := range sections {
 		entries := slices.DeleteFunc(slices.Clone(result.Entries), func(e runner.Entry) bool { return e.Section != s.name })
 		if s.name != runner.ForMe { // those stand in the order in which they would run
-			slices.SortStableFunc(entries, mostPressing)
+			slices.SortStableFunc(entries, runner.MostPressing)
 		}
 		p.section(s, entries)
 	}
@@ -45,40 +48,75 @@ func Status(p *Page, result runner.Result) {
 	}
 }
 
-// mostPressing puts what holds up other work first, and then the latest.
-func mostPressing(a, b runner.Entry) int {
-	if holds := a.State == "needs-agent"; holds != (b.State == "needs-agent") {
-		if holds {
-			return -1
-		}
-		return 1
+// List shows every entry of a result, whoever it concerns.
+func List(p *Page, result runner.Result) {
+	entries := slices.Clone(result.Entries)
+	slices.SortStableFunc(entries, runner.MostPressing)
+	title := "Entries"
+	if result.Omitted > 0 {
+		title = fmt.Sprintf("Entries (%d of %d)", len(entries), len(entries)+result.Omitted)
 	}
-	return b.Since.Compare(a.Since)
+	if len(entries) == 0 && result.Omitted > 0 {
+		p.line(p.bold(title))
+	}
+	p.section(section{title: title, shown: len(entries), detailed: len(entries), details: (*Page).reasonDetails}, entries)
+}
+
+// choose returns the entries that are listed. One that needs someone gives way only to another that does.
+func (s section) choose(entries []runner.Entry) (listed []runner.Entry) {
+	pressing := len(slices.DeleteFunc(slices.Clone(entries), func(e runner.Entry) bool { return !e.NeedsSomeone() }))
+	room := map[bool]int{true: max(mostPressing, s.shown), false: s.shown}
+	if pressing > room[true] {
+		room[false] = 0
+	}
+	for _, e := range entries {
+		if room[e.NeedsSomeone()] > 0 {
+			room[e.NeedsSomeone()]--
+			listed = append(listed, e)
+		}
+	}
+	return listed
 }
 
 func (p *Page) section(s section, entries []runner.Entry) {
-	if len(entries) == 0 {
+	listed := s.choose(entries)
+	if len(listed) == 0 {
 		return
 	}
 	title := p.bold(s.title)
-	if len(entries) > s.shown {
-		title += fmt.Sprintf(" (%d of %d; --json has all)", s.shown, len(entries))
+	if len(listed) < len(entries) {
+		title += fmt.Sprintf(" (%d of %d; --all lists all)", len(listed), len(entries))
 	}
 	p.line(title)
-	for i, e := range entries[:min(len(entries), s.shown)] {
+	for i, e := range listed {
 		since := age(", ", e.Since, " ago")
 		if e.State.Open() {
 			since = age(", for ", e.Since, "")
 		}
 		p.line("  " + cut(e.ID, statusWidth) + ": " + p.route(e) + since)
+		p.field("    ", "Caution", cut(e.Caution, statusWidth))
 		if i < s.detailed {
 			s.details(p, e)
 		}
 	}
 }
 
+func (p *Page) noteDetails(e runner.Entry) {
+	p.field("    ", "From", e.From)
+	p.field("    ", "On", cut(e.On, statusWidth))
+	p.block("    ", cut(e.Context, 2*statusWidth))
+	p.field("    ", "Next", e.Hint)
+}
+
+func (p *Page) stallDetails(e runner.Entry) {
+	if e.NeedsSomeone() {
+		p.reasonDetails(e)
+	}
+}
+
 func (p *Page) dueDetails(e runner.Entry) {
 	p.field("    ", "From", e.From)
+	p.field("    ", "Ref", strings.TrimPrefix(e.RefBranch+after(" at ", e.RefCommit.Short()), " at "))
 	p.field("    ", "Focus", cut(e.Focus, statusWidth))
 	p.field("    ", "Context", cut(e.Context, 2*statusWidth))
 	p.field("    ", "Context files", cut(strings.Join(e.ContextFiles, ", "), statusWidth))

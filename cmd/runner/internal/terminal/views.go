@@ -1,7 +1,9 @@
 package terminal
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agent-runner/runner"
@@ -31,6 +33,33 @@ func Sent(p *Page, result runner.Result) {
 	}
 	p.gap()
 	Text(p, result)
+	if len(result.Steps) > 0 {
+		p.gap()
+		p.line("How the steps will be read:")
+		p.steps(result.Steps)
+	}
+}
+
+// Hosts shows each agent on two lines, and on a third what its host runs or why it cannot.
+func Hosts(p *Page, result runner.Result) {
+	for _, h := range result.Hosts {
+		seen := ""
+		if h.Seen != nil && h.State != runner.HostUnknown {
+			seen = age(", seen ", *h.Seen, " ago")
+		}
+		p.line(p.bold(h.Name) + clean(after(" on ", h.Host)) + ": " + p.state(string(h.State)) + seen)
+		facts := []string{cmp.Or(h.Release, h.OS.Name()), h.Toolchain, after("tags ", strings.Join(h.Tags, " ")), after("runner ", h.Version)}
+		if h.FreeBytes > 0 {
+			facts = append(facts, runner.Size(h.FreeBytes)+" free")
+		}
+		p.block("  ", cut(strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), "; "), statusWidth))
+		label := "runs"
+		if h.State != runner.HostRunning {
+			label = "last ran"
+		}
+		p.field("  ", label, cut(h.Entry, statusWidth))
+		p.block("  ", cut(h.Reason, statusWidth))
+	}
 }
 
 // Routes shows where each entry stands for each recipient.

@@ -37,7 +37,7 @@ func TestWrongUsageIsOneJSONObject(t *testing.T) {
 func TestHelpAndCompletion(t *testing.T) {
 	w, claude := start(t)
 	commands := regexp.MustCompile(`(?m)^  ([a-z]+) {2,}[A-Z]`).FindAllStringSubmatch(claude.Run(0, "--help"), -1)
-	equal(t, "commands", len(commands), 19)
+	equal(t, "commands", len(commands), 23)
 	for _, command := range commands {
 		if name := command[1]; name != "help" && name != "completion" {
 			has(t, claude.Run(0, name, "--help"), "Examples:\n  runner "+name, "Exit codes:")
@@ -165,7 +165,9 @@ func TestExampleConfigsWork(t *testing.T) {
 	w, osa := start(t, files{rig.ConfigFile: example("agent-runner.toml")})
 	w.Write(osa.Home.Dir, files{".config/agent-runner/config.toml": example("config.toml")})
 	w.Must(os.Rename(osa.Home.Key.Path, osa.Home.Path(".ssh/colibri-cron")))
-	lacks(t, osa.Run(0, "handoff", "--as", "hermes", "--iso"), "warning")
+	sent := osa.JSON(0, "handoff", "--as", "hermes", "--iso")
+	equal(t, "warnings but for the gate, which this project lacks", len(sent.Warnings), 1)
+	has(t, sent.Warnings[0], "no gate")
 	result := osa.JSON(0, "relay", "--dry-run", "--platform", "freebsd")
 	equal(t, "plan", stepStates(only(t, result)), "planned planned planned planned covered")
 	equal(t, "warnings", len(result.Warnings), 0)

@@ -66,7 +66,7 @@ func TestKilledRunIsReportedAndNotRerun(t *testing.T) {
 	has(t, claude.JSON(1, "relay").Reason, "step 2")
 	equal(t, "the step lives", childLives(w), false)
 	outcomes(t, w, "Claude interrupted")
-	has(t, w.File(), "step=2`")
+	has(t, w.File(), " step=2 ")
 	claude.Run(0, "relay")
 	equal(t, "marks", w.Marks(), "a b")
 }

@@ -23,7 +23,7 @@ func TestRelayPassesAndThenRests(t *testing.T) {
 	equal(t, "connections", w.Proxy.Connections(), 1)
 	added, kept := strings.CutPrefix(w.File(), before)
 	equal(t, "the text before is kept", kept, true)
-	matches(t, added, `^- \*\*Outcome\*\*: passed, Claude \(\S+/\w+\), \d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\n  - Run: `+"`id=[0-9a-f]{12} entry=[0-9a-f]{12} step=2`\n")
+	matches(t, added, `^- \*\*Outcome\*\*: passed, Claude \(\S+/\w+\), \d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ\n  - Run: `+"`id=[0-9a-f]{12} entry=[0-9a-f]{12} step=2 title=[0-9a-f]{12} text=[0-9a-f]{12}`\n")
 	has(t, added, "Gate: none")
 	equal(t, "files changed", w.Git("diff", "--name-only", sent, "main"), rig.HandoffFile)
 	equal(t, "commits that cite the file and the entry", w.Git("rev-list", "--count", "--all-match", "--grep", rig.HandoffFile, "--grep", e.ID, "main"), "2")

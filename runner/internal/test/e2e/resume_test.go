@@ -64,7 +64,7 @@ func TestHintsKeepTheAgentAndNameTheArchive(t *testing.T) {
 	w.Send(entry{To: "Scout", Steps: []string{"Decide"}}, entry{Title: "Later", To: "Scout", Steps: []string{"`mark later`"}})
 	has(t, claude.Run(6, "wait", "Job", "--timeout", "1ms"), "due for Scout")
 	has(t, claude.Run(5, "relay", "--as", "Scout"), "--as Scout")
-	matches(t, claude.Run(0, "status", "--as", "Scout"), `(?s)Due for me.*Later.*held up by.*For my judgement`)
+	matches(t, claude.Run(0, "status", "--as", "Scout"), `(?s)For my judgement.*Due for me.*Later.*held up by`)
 	claude.Run(0, "close", "Job", "--note", "No")
 	claude.Run(0, "archive", "--older-than", "0s")
 	for _, args := range [][]string{{"resume", "Job"}, {"retry", "Job"}, {"relay", "--entry", "Job"}} {

@@ -1,0 +1,161 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"agent-runner/runner/internal/config"
+	"agent-runner/runner/internal/fleet"
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/plan"
+	"agent-runner/steps"
+)
+
+type (
+	// Host is what is known of the host of one agent.
+	Host = fleet.Presence
+	// HostState is what a host is doing.
+	HostState = fleet.State
+)
+
+// The states of a host.
+const (
+	HostIdle    = fleet.Idle
+	HostRunning = fleet.Running
+	HostBlocked = fleet.Blocked
+	HostSilent  = fleet.Silent
+	HostUnknown = fleet.Unknown
+)
+
+// Hosts lists each agent with what its host last said of itself.
+func Hosts(ctx context.Context, options Options) Result {
+	return within(ctx, options, func(c *command) error {
+		if _, err := c.board.Look(ctx); err != nil {
+			return err
+		}
+		reports, err := c.fleet.Hosts(ctx)
+		if err != nil {
+			return err
+		}
+		hosts := c.newRoll(reports)
+		var names []string
+		for _, agent := range c.project().Roster {
+			names = append(names, agent.Name)
+			delete(reports, strings.ToLower(agent.Name))
+		}
+		counts := map[HostState]int{}
+		c.result.Hosts = []Host{}
+		for _, name := range append(names, slices.Sorted(maps.Keys(reports))...) {
+			host := hosts.of(name)
+			c.result.Hosts = append(c.result.Hosts, host)
+			counts[host.State]++
+		}
+		var parts []string
+		for _, state := range slices.Sorted(maps.Keys(counts)) {
+			parts = append(parts, fmt.Sprintf("%d %s", counts[state], state))
+		}
+		hint := ""
+		if !c.project().Presence {
+			hint = "hosts report only with presence = true in " + config.ProjectFile
+		}
+		c.result.Raise(Idle, strings.TrimSuffix(outcome.Count(len(c.result.Hosts), "agent")+": "+strings.Join(parts, ", "), ": "), hint)
+		return nil
+	})
+}
+
+// roll is what is known of who could take an entry. It decides nothing.
+type roll struct {
+	reader *plan.Reader
+	// reports is nil if the hosts were not asked.
+	reports map[string]Host
+}
+
+// lookAtHosts reads the hosts' reports, if the project has them. Without them, less is explained.
+func (c *command) lookAtHosts(ctx context.Context) roll {
+	if c.project().Presence && !c.result.Offline {
+		if reports, err := c.fleet.Hosts(ctx); err == nil {
+			return c.newRoll(reports)
+		}
+	}
+	return roll{reader: c.host.Reader()}
+}
+
+// newRoll takes in the file's claims, which are signs of life too, and newer than a report that a short run never makes.
+func (c *command) newRoll(reports map[string]Host) roll {
+	r := roll{c.host.Reader(), maps.Clone(reports)}
+	for _, e := range c.file().Entries {
+		for _, o := range e.Outcomes {
+			key := strings.ToLower(o.By.Name)
+			if host, known := r.reports[key]; known && o.State == handoff.Running && !o.Earlier() && host.Seen != nil && !o.At.Before(*host.Seen) {
+				host.State, host.Entry, host.Reason, host.Seen = HostRunning, e.ID, "", &o.At
+				r.reports[key] = host
+			}
+		}
+	}
+	return r
+}
+
+func (r roll) of(name string) Host {
+	host, known := r.reports[strings.ToLower(name)]
+	if !known {
+		agent := r.reader.Project.Complete(steps.Agent{Name: name})
+		host = Host{Name: agent.Name, Host: agent.Host, OS: agent.OS, Tags: r.reader.Project.Tags[agent.Name]}
+	}
+	return host.At(time.Now())
+}
+
+// stall says why a hop that is due or running is not moving, or "". retry holds the flags with which a retry would help, if one would.
+func (r roll) stall(hop handoff.Hop) (reason, retry string) {
+	switch {
+	case hop.State == handoff.Running && r.reports != nil:
+		if host := r.of(hop.Outcome.By.Name); host.State == HostSilent {
+			return fmt.Sprintf("lost: %s claimed it and has been silent for %s; it is not run again by itself", host.Name, Age(*host.Seen)), " --force, if that host is gone for good"
+		}
+	case hop.State == handoff.Due:
+		return cmp.Or(r.stranger(hop.Agent), r.absence(hop.Agent)), ""
+	}
+	return "", ""
+}
+
+// stranger says so if the roster has nobody who answers for a recipient.
+func (r roll) stranger(recipient steps.Agent) string {
+	project := r.reader.Project
+	_, listed := project.Agent(recipient.Name)
+	_, reported := r.reports[strings.ToLower(recipient.Name)]
+	switch _, pool := r.reader.Tag(recipient.Name); {
+	case pool && len(r.reader.Takers(recipient)) == 0:
+		return "no agent in the roster fits " + recipient.Name
+	case !pool && !listed && !reported && recipient.Host == "" && len(project.Roster) > 0:
+		return recipient.Name + " is not in the roster, so no runner may ever take it"
+	}
+	return ""
+}
+
+// absence says why nobody who answers for a recipient would take an entry now, or "" if someone may.
+func (r roll) absence(recipient steps.Agent) string {
+	if r.reports == nil {
+		return ""
+	}
+	var reasons []string
+	for _, agent := range r.reader.Takers(recipient) {
+		switch host := r.of(agent.Name); {
+		case host.State == HostSilent:
+			reasons = append(reasons, fmt.Sprintf("%s has been silent for %s", host.Name, Age(*host.Seen)))
+		case host.State == HostBlocked:
+			reasons = append(reasons, fmt.Sprintf("%s is blocked: %s", host.Name, host.Reason))
+		case host.State == HostUnknown && (host.Seen != nil || host.OS != ""): // a person has no system, and never reports
+			reasons = append(reasons, fmt.Sprintf("it is unknown whether %s is there: %s", host.Name, cmp.Or(host.Reason, "its report is of a newer kind")))
+		case agent.OS != "" && host.OS != agent.OS:
+			reasons = append(reasons, fmt.Sprintf("%s runs %s, and cannot take an entry for %s", host.Name, host.OS.Name(), agent.OS.Name()))
+		default:
+			return ""
+		}
+	}
+	return strings.Join(reasons, "; ")
+}

@@ -1,0 +1,58 @@
+package checkout
+
+import (
+	"bytes"
+	"context"
+
+	"agent-runner/runner/internal/git"
+)
+
+// nearby is how many first parents are read before git is asked. Between two looks, a branch mostly moves by a few commits.
+const nearby = 8
+
+// Contains reports whether commit is tip or one of its ancestors. An unborn branch is before everything.
+func (c *Checkout) Contains(ctx context.Context, tip, commit git.Hash) (bool, error) {
+	if commit == "" || tip == "" {
+		return commit == "", nil
+	}
+	switch {
+	case c.isShortlyAfter(tip, commit):
+		return true, nil
+	case c.isShortlyAfter(commit, tip):
+		return false, nil
+	}
+	return c.Git.Contains(ctx, tip, commit)
+}
+
+// AnyContains is Contains for any of several tips.
+func (c *Checkout) AnyContains(ctx context.Context, tips []git.Hash, commit git.Hash) (bool, error) {
+	if len(tips) == 1 {
+		return c.Contains(ctx, tips[0], commit)
+	}
+	revisions := bytes.NewBufferString(string(commit) + "\n")
+	for _, tip := range tips {
+		revisions.WriteString("^" + string(tip) + "\n")
+	}
+	beyond, err := c.Git.Pipe(ctx, revisions, "rev-list", "--max-count=1", "--stdin")
+	return len(beyond) == 0 && err == nil, err
+}
+
+func (c *Checkout) isShortlyAfter(tip, commit git.Hash) bool {
+	for range nearby {
+		if tip == commit || tip == "" {
+			break
+		}
+		tip = c.firstParent(tip)
+	}
+	return tip == commit
+}
+
+func (c *Checkout) firstParent(commit git.Hash) git.Hash {
+	text, _ := c.contents(commit) // a shallow clone lacks it, and then git decides
+	_, rest, _ := bytes.Cut(text, []byte("\n"))
+	line, _, _ := bytes.Cut(rest, []byte("\n"))
+	if parent, ok := bytes.CutPrefix(line, []byte("parent ")); ok {
+		return git.Hash(parent)
+	}
+	return ""
+}

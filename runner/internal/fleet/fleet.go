@@ -1,0 +1,32 @@
+// Package fleet is what hosts tell each other beside the file: that they are alive, and the logs of runs that did not pass.
+// All of it lives under refs/agent-runner/, which no clone fetches, and decides nothing.
+package fleet
+
+import (
+	"context"
+	"time"
+
+	"agent-runner/runner/internal/checkout"
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/upstream"
+)
+
+// patience bounds each publication, since no result may wait long for one.
+const patience = 10 * time.Second
+
+// Fleet publishes for one checkout, and reads what the others have published.
+type Fleet struct {
+	up *upstream.Upstream
+	// writer shares nothing with the checkout that a run changes, so it can be used beside a step. It signs nothing.
+	writer *checkout.Checkout
+}
+
+// New uses no network.
+func New(up *upstream.Upstream) *Fleet {
+	return &Fleet{up: up, writer: &checkout.Checkout{Git: up.Repo.Git}}
+}
+
+// commit stores one file in a commit that has no parent.
+func (f *Fleet) commit(ctx context.Context, name string, text []byte) (git.Hash, error) {
+	return f.writer.Commit(ctx, "", "runner: "+name+"\n", checkout.Content{Path: name, Text: text})
+}

@@ -1,0 +1,222 @@
+package protocol
+
+import (
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/outcome"
+	"agent-runner/steps"
+)
+
+// Action is what a run asks of the world. Any action may be answered with Fault.
+type Action interface{ action() }
+
+type is struct{}
+
+func (is) action() {}
+
+// The actions, in the order of a relay, each with what answers it.
+type (
+	// Prepare reads the steps and finds the code, and changes nothing: Prepared.
+	Prepare struct{ is }
+	// Enter brings a workspace to the code, and checks the host: Entered.
+	Enter struct{ is }
+	// Claim pushes the claim, or the refusal: Claimed or Stale.
+	Claim struct{ is }
+	// Open starts the log, and moves a checkout to the claim: Opened.
+	Open struct {
+		is
+		Claim git.Hash
+	}
+	// Gate gates a commit, unless its code is that of Unless: Gated, Same, or with OnlyCompare, Ungated.
+	Gate struct {
+		is
+		Commit, Unless git.Hash
+		// First is set before any step, while the workspace still holds the commit.
+		First       bool
+		OnlyCompare bool
+	}
+	// PutBack makes the workspace again what the earlier steps left: Restored.
+	PutBack struct{ is }
+	// RunStep runs a step from one of its commands on: StepEnded, or Pushing.
+	RunStep struct {
+		is
+		Number, Command int
+		// Trouble is why the push of the command before failed.
+		Trouble string
+	}
+	// Wake starts the host's agent: Woke.
+	Wake struct{ is }
+	// Measure checks the entry's artifacts: Measured.
+	Measure struct{ is }
+	// Collect saves what the steps left, and finds their commits: Collected.
+	Collect struct{ is }
+	// Return takes a checkout back from another branch to which the steps went: Returned.
+	Return struct{ is }
+	// Land pushes the run's commits: Landed, Rebased or Barred.
+	Land struct{ is }
+	// SetAside pushes them to the side branch: Kept.
+	SetAside struct{ is }
+	// Deliver pushes the outcome: Delivered.
+	Deliver struct{ is }
+)
+
+// Seen is what the world answers.
+type Seen interface{ seen() }
+
+type was struct{}
+
+func (was) seen() {}
+
+// What a run can see.
+type (
+	// Begun starts a new run.
+	Begun struct{ was }
+	// Found starts a run that was read from the journal, once all its processes have ended.
+	Found struct{ was }
+	// Fault is an action that the host could not see through.
+	Fault struct {
+		was
+		Err error
+	}
+	// NotBegun is an action that would start work, and did not: the run was told to stop, or cannot be journalled.
+	NotBegun struct {
+		was
+		Action Action
+		Err    error
+	}
+	// Withheld is an action that a dry run does not do. Err is what would have blocked it.
+	Withheld struct {
+		was
+		Err error
+	}
+	// Prepared has the plan and the code.
+	Prepared struct {
+		was
+		Plan steps.Plan
+		// Refusal, if set, is why nothing may run.
+		Refusal, Hint string
+		Code          Code
+		Carries       bool
+		// Gateless is set if the code has no gate, and Measures if there may be artifacts.
+		Gateless, Measures bool
+		// Wakes are the states for which an agent is woken.
+		Wakes []handoff.State
+	}
+	// Entered says that the workspace is ready.
+	Entered struct {
+		was
+		Tree      int
+		Host      string
+		Untracked []string
+		// Stash, if set, is newer than what the stopped run recorded.
+		Stash git.Hash
+	}
+	// Claimed says that the remote has the claim, or the refusal, in Commit.
+	Claimed struct {
+		was
+		Commit git.Hash
+	}
+	// Stale says that the file moved on before the claim landed, so the turn must be looked up again.
+	Stale struct{ was }
+	// Opened says where the workspace's branch stands before the first step.
+	Opened struct {
+		was
+		Claim, Head git.Hash
+	}
+	// Gated is a run of the gate. Cut is why it did not get to its end, if it did not.
+	Gated struct {
+		was
+		Gate outcome.Gate
+		Cut  error
+	}
+	// Same says that Commit has the code that passed already.
+	Same struct {
+		was
+		Commit git.Hash
+	}
+	// Ungated says that the code is new, and that the run may not gate it any more.
+	Ungated struct{ was }
+	// Restored has what is still not put back.
+	Restored struct {
+		was
+		Left handoff.Left
+	}
+	// StepEnded has the step's result, and where it left HEAD.
+	StepEnded struct {
+		was
+		Step outcome.Step
+		// Summary tells how it failed, as in "step 2 exited 7".
+		Summary string
+		Branch  string
+		// Detached is set in Branch's place for a detached HEAD. Both are empty on the run's own branch.
+		Detached git.Hash
+	}
+	// Pushing is a step that has come to a git push, and goes on with Then.
+	Pushing struct {
+		was
+		Head git.Hash
+		Then RunStep
+	}
+	// Woke is how a woken agent ended.
+	Woke struct {
+		was
+		// Started is false if no agent ran. Account says why, or what it answered.
+		Started, Done bool
+		Account       string
+		// Head holds what the agent changed, if it is Done.
+		Head        git.Hash
+		ChangedGate bool
+		// Cut is why the runner ended it, if it was told to stop.
+		Cut error
+	}
+	// Measured has what is wrong with the artifacts, if anything.
+	Measured struct {
+		was
+		Trouble string
+	}
+	// Collected has the last commit that is the run's to push.
+	Collected struct {
+		was
+		Head git.Hash
+		// Detour is the commit to which the steps went, if they left the branch.
+		Detour git.Hash
+		// Stash holds what the steps did not commit.
+		Stash git.Hash
+		// Trouble is why the run cannot pass.
+		Trouble string
+	}
+	// Returned says that the workspace is fit for the next entry.
+	Returned struct{ was }
+	// Landed says that the remote has the commits on a branch.
+	Landed struct {
+		was
+		Branch string
+	}
+	// Rebased has the commits on top of a branch that had moved. They are not pushed yet.
+	Rebased struct {
+		was
+		// Local is where the workspace's branch then is.
+		Head, Local git.Hash
+	}
+	// Barred is why the commits cannot land.
+	Barred struct {
+		was
+		Trouble string
+	}
+	// Kept says that the commits are on the side branch.
+	Kept struct{ was }
+	// Delivered says that the remote has the outcome.
+	Delivered struct{ was }
+)
+
+// StartsWork reports whether an action may run a command that must not run twice, or lets a later one do so.
+// Such an action is not done unless the journal has it.
+func StartsWork(r *Run, action Action) bool {
+	switch action.(type) {
+	case Claim, PutBack, RunStep, Wake:
+		return true
+	case Gate:
+		return r.Phase == PhaseWorking
+	}
+	return false
+}

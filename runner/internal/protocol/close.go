@@ -1,0 +1,93 @@
+package protocol
+
+import (
+	"fmt"
+	"strings"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/outcome"
+)
+
+// Names lists the recipients of hops.
+func Names(hops []handoff.Hop) string {
+	var list []string
+	for _, hop := range hops {
+		list = append(list, hop.Agent.Name)
+	}
+	return outcome.List(list)
+}
+
+// named returns a recipient's hop. An any-TAG hop also goes by the agent who claimed it.
+func (st Standing) named(name string) ([]handoff.Hop, error) {
+	hops := st.Where(func(h handoff.Hop) bool { return strings.EqualFold(h.Agent.Name, name) })
+	if len(hops) == 0 {
+		hops = st.Where(func(h handoff.Hop) bool {
+			return h.Outcome != nil && h.Outcome.Run.For != "" && strings.EqualFold(h.Outcome.By.Name, name)
+		})
+	}
+	if len(hops) == 0 {
+		return nil, fault.Reject(fmt.Sprintf("%s is not a recipient of %q", name, st.Entry.ID), "its recipients are "+Names(st.Hops))
+	}
+	return hops, nil
+}
+
+// Closure is a request to close an entry.
+type Closure struct {
+	Note string
+	// Recipient, if set, names the one part to close.
+	Recipient string
+	// Me is who asks, and Signature says so in words.
+	Me        Me
+	Signature string
+}
+
+// Close returns the change that closes an entry, and the hops that it ends. A recipient closes its own part,
+// and anyone else all that has not passed. If nothing is left to close, the note is kept in a field of its own.
+func Close(w Writer, st Standing, how Closure) (*Change, []handoff.Hop, error) {
+	hops, err := st.toClose(w, how)
+	if err != nil {
+		return nil, nil, err
+	}
+	c := w.Change()
+	for _, hop := range hops {
+		report := w.onBehalf(st.Entry, hop.Agent, handoff.Closed)
+		report.Notes = []outcome.Note{{Label: "Note", Text: how.Note}, {Label: "Closed by", Text: how.Signature}}
+		c.Record(Closing, st.Entry, report)
+	}
+	if len(hops) == 0 && !st.hasNote(w, how.Note) {
+		report := w.onBehalf(st.Entry, st.Hops[0].Agent, handoff.Closed)
+		report.Notes = []outcome.Note{{Label: "Note", Text: how.Note}, {Label: "Added by", Text: how.Signature + ", after it had ended"}}
+		c.Edit.Append(st.Entry, handoff.EarlierOutcome, report.Redacted(w.Redact).Block())
+		c.About(st.Entry.ID, "note on "+st.Entry.ID)
+	}
+	return c.OrNil(), hops, nil
+}
+
+// hasNote reports whether the entry holds this very note, as it does when a close is repeated after an unclear push.
+func (st Standing) hasNote(w Writer, note string) bool {
+	report := outcome.Report{Notes: []outcome.Note{{Label: "Note", Text: note}}}
+	lines := report.Redacted(w.Redact).Block().Lines
+	for _, o := range st.Entry.Outcomes {
+		if strings.Contains(o.Value+"\n", lines[len(lines)-1]+"\n") {
+			return true
+		}
+	}
+	return false
+}
+
+func (st Standing) toClose(w Writer, how Closure) ([]handoff.Hop, error) {
+	unsettled := func(h handoff.Hop) bool { return h.State != handoff.Passed && h.State != handoff.Closed }
+	if how.Recipient != "" {
+		named, err := st.named(how.Recipient)
+		return where(named, unsettled), err
+	}
+	if len(st.Entry.Route) == 0 {
+		return nil, fault.RejectAt(w.File.Name, st.Entry.Line, "the entry names no recipient", "add - **Status**: closed to it by hand")
+	}
+	open := st.Where(unsettled)
+	if mine := where(open, how.Me.Owns); len(mine) > 0 && !how.Me.Has(st.Entry.From.Name) {
+		return mine, nil
+	}
+	return open, nil
+}

@@ -1,0 +1,141 @@
+package protocol
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/plan"
+	"agent-runner/steps"
+)
+
+// BranchPrefix starts the name of each side branch and proposal.
+const BranchPrefix = "agent-runner/"
+
+var notInRefName = regexp.MustCompile(`[^a-z0-9]+`)
+
+// SideBranch names the branch for the commits of a run that are proposed, or cannot land.
+func SideBranch(agent string, run handoff.RunID) string {
+	return BranchPrefix + strings.TrimLeft(notInRefName.ReplaceAllString(strings.ToLower(agent), "-")+"-", "-") + string(run)
+}
+
+// push lands the commits so far in the middle of a step that says git push.
+func (m *machine) push(seen Pushing) Action {
+	m.pushing, m.Commits.Local, m.Commits.Head = &seen.Then, seen.Head, seen.Head
+	return m.gateAndLand()
+}
+
+func (m *machine) collected(seen Collected) Action {
+	left := &m.Report.Run.Left
+	left.Stash = cmp.Or(left.Stash, seen.Stash)
+	m.failAfterSteps(seen.Trouble)
+	if m.Commits.Aside == "" {
+		m.Commits.Local, m.Commits.Head = seen.Head, seen.Head
+	}
+	if seen.Detour != "" {
+		return m.gateLater(detourGate, seen.Detour)
+	}
+	return m.land()
+}
+
+// land decides what becomes of the run's commits.
+func (m *machine) land() Action {
+	c := &m.Commits
+	gateDue := m.GateAfter && !m.SkipGate && len(m.Report.Gates) == 0
+	switch {
+	case c.Aside != "":
+		return SetAside{}
+	case c.Head == m.Published() && gateDue && m.Report.State == handoff.Passed:
+		return m.gateLater(lastGate, c.Head)
+	case c.Head == m.Published():
+		return m.deliver()
+	case gateDue && m.Report.State == handoff.NeedsAgent:
+		m.Report.Note("Commits", "not gated or pushed yet; they are in this host's checkout, up to "+c.Head.Short()+", for runner resume")
+		m.Report.Run.Left.Unpushed = c.Head
+		return m.deliver()
+	case c.Head == m.Code.Commit && c.Green == "" && !m.SkipGate && !m.GateAfter:
+		m.Report.Note("Commits", c.Head.Short()+" has not passed the gate, so it was not pushed")
+		c.Head = m.Report.Run.Stop // whoever made it may amend it, and resume again
+		return m.deliver()
+	}
+	return m.gateAndLand()
+}
+
+// gateAndLand goes on to Land also with trouble: the steps may have pushed the commits by themselves.
+func (m *machine) gateAndLand() Action {
+	if m.Commits.Trouble != "" {
+		return Land{}
+	}
+	return m.gateLater(landingGate, m.Commits.Head)
+}
+
+func (m *machine) landed(branch string) Action {
+	if m.OwnTree() {
+		m.Report.Run.Handed, m.Report.Run.HandedOn = m.Commits.Head, branch
+		if branch != m.Code.Branch {
+			m.Code.Proposal = branch
+		}
+	}
+	return m.afterLanding()
+}
+
+func (m *machine) setAside(trouble string) Action {
+	m.Commits.Trouble, m.Commits.Aside = trouble, SideBranch(m.Report.By.Name, m.ID())
+	if m.Commits.Aside == m.Code.Proposal { // what is proposed has passed the gate, and stays so
+		m.Commits.Aside += "-aside"
+	}
+	return SetAside{}
+}
+
+func (m *machine) afterLanding() Action {
+	if step := m.pushing; step != nil {
+		m.pushing = nil
+		return RunStep{Number: step.Number, Command: step.Command, Trouble: m.Commits.Trouble}
+	}
+	m.failAfterSteps(m.Commits.Trouble)
+	m.Report.At = m.now
+	return m.deliver()
+}
+
+// failAfterSteps fails a run for something that went wrong once its steps were over, so that resuming repeats none.
+func (m *machine) failAfterSteps(trouble string) {
+	state := m.Report.State
+	if trouble == "" || state != handoff.Passed && state != handoff.NeedsAgent {
+		return
+	}
+	m.Report.End(handoff.Failed, trouble)
+	if last := len(m.Report.Steps) - 1; state == handoff.Passed && last >= 0 && m.pushesLast() {
+		m.Report.Steps[last].State, m.Report.Steps[last].Reason = outcome.Failed, "the commits were not pushed"
+	}
+}
+
+func (m *machine) pushesLast() bool {
+	last := len(m.Plan.Steps)
+	return last > 0 && PushesLast(m.Plan, last) && m.Report.Steps[last-1].State == outcome.Passed
+}
+
+// PushesLast reports whether a step is only git push, and no command follows it. The landing then pushes in its place,
+// and can leave that to a later run if the link is down.
+func PushesLast(p steps.Plan, number int) bool {
+	commands := p.Steps[number-1].Commands
+	return len(commands) == 1 && commands[0].Git == steps.GitPush && !commands[0].Expect.Checkable() && len(plan.Ahead(p, number+1)) == 0
+}
+
+// deliver drops from the Run line what goes without saying.
+func (m *machine) deliver() Action {
+	m.Phase = PhaseDelivering
+	state, run := m.Report.State, &m.Report.Run
+	plain := handoff.Outcome{State: state, Run: handoff.Run{Step: run.Step}}
+	if state == handoff.Passed || state.IsDue() || run.Next == plain.ResumeAt() {
+		run.Next = 0
+	}
+	switch {
+	case state == handoff.Passed:
+		run.Left, run.Stop = handoff.Left{}, ""
+	case m.OwnTree() && !state.IsDue():
+		run.Stop = m.Commits.Head
+	}
+	return Deliver{}
+}

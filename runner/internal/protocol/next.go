@@ -1,0 +1,137 @@
+package protocol
+
+import (
+	"cmp"
+	"time"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/outcome"
+	"agent-runner/runner/internal/plan"
+)
+
+// Reading is the version of the step grammar. An outcome records it if another might number the steps otherwise.
+const Reading = 2
+
+// Next takes in what was seen, and returns the run as it must be journalled before the action is done.
+// The action is nil when the run is over: it is settled, unless Err says otherwise.
+func Next(run Run, seen Seen, now time.Time) (Run, Action) {
+	m := machine{Run: run.clone(), now: now}
+	action := m.next(seen)
+	return m.Run, action
+}
+
+// machine is a run in the middle of one change.
+type machine struct {
+	Run
+	now time.Time
+}
+
+// next is the whole relay, from claim to outcome.
+func (m *machine) next(seen Seen) Action {
+	switch seen := seen.(type) {
+	case Begun:
+		return Prepare{}
+	case Prepared:
+		return m.prepared(seen)
+	case Entered:
+		return m.entered(seen)
+	case Claimed:
+		return m.claimed(seen)
+	case Opened:
+		return m.opened(seen)
+	case Gated:
+		return m.gated(seen)
+	case Same:
+		return m.same(seen)
+	case Ungated:
+		return m.ungated()
+	case Restored:
+		m.Report.Run.Left = seen.Left
+		return m.step(m.From)
+	case StepEnded:
+		return m.stepEnded(seen)
+	case Pushing:
+		return m.push(seen)
+	case Woke:
+		return m.woke(seen)
+	case Measured:
+		return m.measured(seen.Trouble)
+	case Collected:
+		return m.collected(seen)
+	case Returned:
+		return m.land()
+	case Landed:
+		return m.landed(seen.Branch)
+	case Rebased:
+		m.Commits.Head, m.Commits.Local = seen.Head, seen.Local
+		return m.gateAndLand()
+	case Barred:
+		return m.setAside(seen.Trouble)
+	case Kept:
+		return m.afterLanding()
+	case Found:
+		return m.found()
+	case NotBegun:
+		return m.notBegun(seen)
+	case Fault:
+		return m.fault(seen.Err)
+	case Withheld:
+		m.Err = seen.Err
+	}
+	return nil // Stale and Delivered end a run too
+}
+
+func (m *machine) prepared(seen Prepared) Action {
+	m.Plan, m.Code, m.Carries = seen.Plan, seen.Code, seen.Carries
+	m.wakes, m.gateless, m.measures = seen.Wakes, seen.Gateless, seen.Measures
+	if seen.Refusal != "" && m.Resumes != "" && !m.claimLanded {
+		return m.refuseToResume(seen)
+	}
+	if seen.Refusal != "" {
+		m.Report.End(handoff.Refused, seen.Refusal)
+		m.Report.Hint = seen.Hint
+		return Claim{}
+	}
+	if m.Plan.Renumbered {
+		m.Report.Run.Reading = Reading
+	}
+	m.Report.Run.Start = cmp.Or(m.Report.Run.Start, m.Code.Commit)
+	m.Report.Steps = plan.List(m.Plan, m.From, outcome.NotRun)
+	return Enter{}
+}
+
+// refuseToResume leaves the hop as it stopped, so that it can still be resumed once the cause is gone.
+func (m *machine) refuseToResume(seen Prepared) Action {
+	m.Err = fault.Refuse(seen.Refusal, seen.Hint)
+	return nil
+}
+
+func (m *machine) entered(seen Entered) Action {
+	m.Phase, m.Code.Tree, m.Report.Host, m.Untracked = PhaseClaiming, seen.Tree, seen.Host, seen.Untracked
+	m.Report.Run.Left.Stash = cmp.Or(seen.Stash, m.Report.Run.Left.Stash)
+	return Claim{}
+}
+
+func (m *machine) claimed(seen Claimed) Action {
+	if m.Report.State == handoff.Refused {
+		return nil
+	}
+	return Open{Claim: seen.Commit}
+}
+
+func (m *machine) opened(seen Opened) Action {
+	m.Phase, m.Claim, m.Commits.Start = PhaseWorking, seen.Claim, seen.Head
+	m.Report.Baseline, m.Report.Run.Next = &handoff.Baseline{Commit: m.FirstCommit()}, m.From
+	switch {
+	case m.SkipGate:
+		m.Report.Gates = []outcome.Gate{{Commit: m.FirstCommit(), Skipped: true}}
+	case m.GateAfter:
+	case m.gateless:
+		return m.firstGated(Gated{Gate: outcome.Gate{Commit: m.FirstCommit()}})
+	default:
+		m.gating = firstGate
+		return Gate{Commit: m.FirstCommit(), First: true}
+	}
+	return m.begin()
+}

@@ -1,0 +1,130 @@
+package protocol
+
+import (
+	"cmp"
+	"fmt"
+
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/outcome"
+	"agent-runner/steps"
+)
+
+// handWritten stands for the run id of an outcome that has none.
+const handWritten handoff.RunID = "by-hand"
+
+// StopID names the stop that a turn stands at.
+func StopID(t Turn) handoff.RunID { return cmp.Or(t.Hop.Outcome.Run.ID, handWritten) }
+
+// NotMine is the fault for an entry that is for others.
+func NotMine(me Me, e *handoff.Entry) error {
+	for _, hop := range e.Hops() {
+		if o := hop.Outcome; o != nil && o.Run.For != "" && !o.State.IsDue() {
+			return fault.Reject(fmt.Sprintf("%q was claimed by %s, not by %s", e.ID, o.By.Name, outcome.List(me.Names)), "runner retry opens it to all again")
+		}
+	}
+	return fault.Reject(fmt.Sprintf("%q is for %s, not for %s", e.ID, handoff.FormatRoute(e.Route), outcome.List(me.Names)), "choose the agent with --as")
+}
+
+// Resumable returns my turn of an entry that can be resumed, or says why there is none.
+func Resumable(w Writer, e *handoff.Entry, me Me, journal []*Run) (Turn, error) {
+	refusal := NotMine(me, e)
+	for _, t := range Turns(Stand(e), me, journal) {
+		switch state := t.Hop.State; {
+		case Stopped(state), t.Claimed():
+			return t, nil
+		case state.IsDue():
+			refusal = fault.Reject(fmt.Sprintf("%q has not been started", e.ID), w.Command("relay --entry", e.ID))
+		case state == handoff.Note:
+			refusal = fault.Reject(fmt.Sprintf("%q is a note, so there is nothing to resume", e.ID), w.Command("close", e.ID)+" --note TEXT answers it")
+		case state.Open():
+			refusal = fault.Reject(fmt.Sprintf("%q is %s for %s, so there is nothing to resume", e.ID, state, t.Agent), w.Command("wait", e.ID))
+		default:
+			refusal = fault.Reject(fmt.Sprintf("%q is %s for %s, so there is nothing to resume", e.ID, state, t.Agent), w.Command("retry", e.ID)+" starts it over")
+		}
+	}
+	return Turn{}, refusal
+}
+
+// Answer is what an agent or a person says in resuming.
+type Answer struct {
+	Note string
+	// Run asks for the commands of the manual step at which it stopped.
+	Run bool
+	// ApprovedBy is the person who passes a step that waits for one. With NeedsApproval, no one else can.
+	ApprovedBy    string
+	NeedsApproval bool
+}
+
+// Resume returns the unstarted run that goes on from a turn's stop.
+func Resume(w Writer, t Turn, p steps.Plan, answer Answer, journal []*Run) (*Run, error) {
+	stop := t.Hop.Outcome
+	r := &Run{Entry: t.Entry.ID, Answers: stop.Run.ID, Report: w.Report(t, handoff.Running)}
+	r.Resumption = Resumption{From: stop.ResumeAt(), Resumes: StopID(t), Judged: stop.State == handoff.NeedsAgent}
+	r.Report.Run = carry(stop.Run, r.Report.Run)
+	for _, earlier := range journal {
+		if earlier.Phase == PhaseClaiming && earlier.Resumes == r.Resumes && earlier.Entry == r.Entry {
+			r.Report.Run.ID = earlier.ID() // that claim may still land
+		}
+	}
+	if p.Renumbered && stop.Run.Reading != Reading && stop.Run.ID != "" && r.From > 1 {
+		return nil, fault.Refuse(fmt.Sprintf("%q stopped under a runner that numbered its steps otherwise", r.Entry), w.Command("retry", r.Entry)+" runs them from the start")
+	}
+	at := r.From
+	if r.Judged && stop.Run.Next == 0 {
+		at = stop.Run.Step
+	}
+	var step steps.Step
+	if at >= 1 && at <= len(p.Steps) {
+		step = p.Steps[at-1]
+	}
+	if err := answer.check(w, r, step); err != nil {
+		return nil, err
+	}
+	if answer.Run && step.Kind == steps.Manual {
+		r.From, r.Insists = at, true
+	}
+	answer.record(r, stop, step)
+	return r, nil
+}
+
+func (a Answer) check(w Writer, r *Run, step steps.Step) error {
+	passes := r.Judged || a.Run
+	switch {
+	case step.Person && passes && a.NeedsApproval && a.ApprovedBy == "":
+		return fault.Refuse(fmt.Sprintf("step %d waits for a person", step.Number), "once they agree: "+w.Command("resume", r.Entry)+" --approved-by NAME")
+	case a.Run && step.Kind != steps.Run && len(step.Offered) == 0:
+		return fault.Refuse(fmt.Sprintf("%q stopped at a step that has no command which could run as it stands", r.Entry), "do the step, then "+w.Command("resume", r.Entry)+" --note TEXT")
+	}
+	return nil
+}
+
+func (a Answer) record(r *Run, stop *handoff.Outcome, step steps.Step) {
+	r.Report.Note("Resumed", fmt.Sprintf("from step %d, after it was %s", r.From, stop.State))
+	if r.Insists {
+		r.Report.Note("Asked for", fmt.Sprintf("the commands of step %d, with resume --run", step.Number))
+	}
+	if a.ApprovedBy != "" {
+		r.Report.Note("Approved by", a.ApprovedBy)
+	}
+	if a.Note != "" {
+		r.Report.Note("Note", a.Note)
+	}
+}
+
+// GiveUp returns the outcome that ends a stopped hop as failed, on its agent's word.
+func GiveUp(w Writer, t Turn, note string) outcome.Report {
+	stop, report := t.Hop.Outcome, w.Report(t, handoff.Failed)
+	if id := report.Run.ID; stop.Run.ID != "" { // a later resume must still see whether the steps were edited
+		report.Run = stop.Run
+		report.Run.ID, report.Run.Unknown = id, nil
+	}
+	if t.Claimed() {
+		report.Run.ID = stop.Run.ID
+	}
+	report.Reason = fmt.Sprintf("the agent ended it at step %d", stop.Run.Step)
+	if note != "" {
+		report.Reason += ": " + note
+	}
+	return report
+}

@@ -1,0 +1,98 @@
+package workspace
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/handoff"
+)
+
+// beforeWaking names the ref for the commit at which a run stood when its agent was woken. It outlasts a kill.
+func beforeWaking(run handoff.RunID) string { return "refs/agent-runner/woken/" + string(run) }
+
+// Baseline is what a tree held before an agent was woken in it.
+type Baseline struct{ contents }
+
+// Head returns the commit that the tree was at.
+func (b Baseline) Head() git.Hash { return b.head }
+
+// BeforeAgent takes stock, so that the agent's changes can be told from the steps'.
+func (o *Own) BeforeAgent(ctx context.Context) (Baseline, error) {
+	o.fresh = false
+	c, err := o.tree.look(ctx)
+	if err != nil {
+		return Baseline{}, err
+	}
+	person := o.trees.up.Repo
+	if err := o.tree.export(ctx, c.head, person); err != nil {
+		return Baseline{}, err
+	}
+	return Baseline{c}, person.SetRef(ctx, beforeWaking(o.job.Run().ID()), c.head)
+}
+
+// CommitAgent commits the files that the agent changed, but for those that were untracked before and the one named never.
+// A commit that the agent made itself is folded in. It returns HEAD, saved in the checkout's repository.
+func (o *Own) CommitAgent(ctx context.Context, before Baseline, never, message string) (git.Hash, error) {
+	t := o.tree
+	now, err := t.snapshot(ctx, before.head)
+	if err != nil {
+		return "", err
+	}
+	then := before.tree
+	if then == "" {
+		then = before.head
+	}
+	changed, added, err := t.difference(ctx, then, now)
+	if err != nil {
+		return "", err
+	}
+	paths := slices.DeleteFunc(append(changed, added...), func(path string) bool { return path == never || slices.Contains(before.added, path) })
+	if head, _ := t.Resolve("HEAD"); head != before.head && head != "" {
+		if _, err := t.save(ctx, contents{head: head}); err != nil {
+			return "", err
+		}
+	}
+	head := before.head
+	if len(paths) > 0 {
+		if head, err = t.commitPaths(ctx, before.head, now, paths, message); err != nil {
+			return "", err
+		}
+	}
+	if err := t.standAt(ctx, head, before.branch); err != nil {
+		return "", err
+	}
+	_, err = t.save(ctx, contents{head: head})
+	return head, err
+}
+
+// commitPaths makes a commit on parent in which these paths are as a tree has them.
+func (m managed) commitPaths(ctx context.Context, parent, tree git.Hash, paths []string, message string) (git.Hash, error) {
+	if _, err := m.run(ctx, "index", "read-tree", string(parent)); err != nil {
+		return "", err
+	}
+	list := strings.NewReader(strings.Join(paths, "\x00"))
+	if _, err := m.git("index").Pipe(ctx, list, "--literal-pathspecs", "reset", "-q", "--pathspec-from-file=-", "--pathspec-file-nul", string(tree)); err != nil {
+		return "", err
+	}
+	staged, err := m.run(ctx, "index", "write-tree")
+	if err != nil {
+		return "", err
+	}
+	return m.CommitTree(ctx, git.Hash(staged), parent, message)
+}
+
+// standAt moves HEAD and the steps' index to a commit, and leaves the working files alone.
+func (m managed) standAt(ctx context.Context, commit git.Hash, branch string) error {
+	commands := [][]string{{"update-ref", "--no-deref", "HEAD", string(commit)}}
+	if branch != "" {
+		commands = [][]string{{"update-ref", "refs/heads/" + branch, string(commit)}, {"symbolic-ref", "HEAD", "refs/heads/" + branch}}
+	}
+	for _, args := range append(commands, []string{"reset", "-q"}) {
+		if _, err := m.run(ctx, "index", args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,138 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"agent-runner/runner/internal/checkout"
+	"agent-runner/runner/internal/git"
+)
+
+// Files of a managed repository that say how the runner last laid it out.
+const (
+	ownRefs = "agent-runner-refs"
+	ownHead = "agent-runner-head"
+)
+
+// layout is all of a managed repository but its objects and files.
+type layout struct {
+	commit git.Hash
+	// branch is "" for a detached HEAD.
+	branch string
+	refs   map[string]git.Hash
+	// remote and url name its one remote.
+	remote, url string
+	// borrows is the repository whose objects it reads, or nil.
+	borrows *checkout.Checkout
+}
+
+// lasting are the parts of a git directory that outlast a run. All else goes, such as a rebase that a step left half done.
+var lasting = []string{"objects", "modules", "lfs", "shallow", "refs", "HEAD", ownIndex}
+
+// lay writes the git directory. It is a handful of small files, and starting git for each would take longer than a relay.
+func (m managed) lay(l layout) error {
+	m.Close()
+	entries, _ := os.ReadDir(m.GitDir)
+	var err error
+	for _, entry := range entries {
+		if !slices.Contains(lasting, entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(m.path(entry.Name())))
+		}
+	}
+	entries, _ = os.ReadDir(m.path("refs"))
+	for _, entry := range entries {
+		if entry.Name() != "agent-runner" {
+			err = errors.Join(err, os.RemoveAll(m.path("refs", entry.Name())))
+		}
+	}
+	for _, dir := range []string{"objects/info", "objects/pack", "refs/heads", "info"} {
+		err = errors.Join(err, os.MkdirAll(m.path(dir), 0o755))
+	}
+	files := l.files(m.Checkout)
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		err = errors.Join(err, os.WriteFile(m.path(name), []byte(files[name]), 0o600))
+	}
+	return err
+}
+
+func (l layout) files(person *checkout.Checkout) map[string]string {
+	head, refs := string(l.commit), maps.Clone(l.refs)
+	if l.branch != "" {
+		head = "ref: refs/heads/" + l.branch
+	}
+	if l.branch != "" && l.commit != "" {
+		refs["refs/heads/"+l.branch] = l.commit
+	}
+	var packed strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(refs)) {
+		fmt.Fprintln(&packed, refs[name], name)
+	}
+	files := map[string]string{"HEAD": head + "\n", "config": l.config(person), "packed-refs": packed.String(), ownRefs: packed.String(), ownHead: string(l.commit) + "\n"}
+	if l.borrows == nil {
+		return files
+	}
+	files["objects/info/alternates"] = filepath.Join(l.borrows.CommonDir, "objects") + "\n"
+	for _, name := range []string{"shallow", "info/exclude"} {
+		if text, err := os.ReadFile(filepath.Join(l.borrows.CommonDir, name)); err == nil {
+			files[name] = string(text)
+		}
+	}
+	return files
+}
+
+// inherited are the person's settings that a step needs to commit, sign and connect as it would in the checkout.
+var inherited = []string{"user.", "author.", "committer.", "commit.", "gpg.", "url.", "credential.", "http.", "protocol.", "filter.", "lfs.", "ssh.", "core.sshcommand"}
+
+func (l layout) config(person *checkout.Checkout) string {
+	var text strings.Builder
+	set := func(key, value string) {
+		section, rest, _ := strings.Cut(key, ".")
+		name := rest[strings.LastIndex(rest, ".")+1:]
+		if subsection, nested := strings.CutSuffix(rest, "."+name); nested {
+			section += " " + configText(subsection)
+		}
+		fmt.Fprintf(&text, "[%s]\n\t%s = %s\n", section, name, configText(value))
+	}
+	for _, key := range slices.Sorted(maps.Keys(person.Config)) {
+		if slices.ContainsFunc(inherited, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) {
+			for _, value := range person.Config[key] {
+				set(key, value)
+			}
+		}
+	}
+	settings := [][2]string{
+		{"core.repositoryformatversion", "1"}, {"core.bare", "false"}, {"core.filemode", "true"}, {"core.symlinks", "true"}, {"core.autocrlf", "false"},
+		{"core.sparsecheckout", "false"}, {"core.ignorestat", "false"}, {"core.fsmonitor", "false"}, {"core.splitindex", "false"},
+		{"extensions.objectformat", person.ObjectFormat()},
+		// Git would prune what the runner has saved here, or repack what is borrowed.
+		{"gc.auto", "0"}, {"maintenance.auto", "false"},
+		{"remote." + l.remote + ".url", l.url}, {"remote." + l.remote + ".fetch", "+refs/heads/*:refs/remotes/" + l.remote + "/*"},
+	}
+	if l.branch != "" { // with itself for an upstream, a plain git pull or git push moves nothing
+		settings = append(settings, [2]string{"branch." + l.branch + ".remote", "."}, [2]string{"branch." + l.branch + ".merge", "refs/heads/" + l.branch})
+	}
+	if l.borrows != nil {
+		settings = append(settings, [2]string{"lfs.storage", filepath.Join(l.borrows.CommonDir, "lfs")})
+	}
+	for _, s := range settings {
+		set(s[0], s[1])
+	}
+	return text.String()
+}
+
+var configEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`)
+
+func configText(text string) string { return `"` + configEscapes.Replace(text) + `"` }
+
+// from returns a remote's URL as it must be written for a repository that lies elsewhere than root.
+func from(root, url string) string {
+	if colon := strings.Index(url, ":"); filepath.IsAbs(url) || strings.HasPrefix(url, "~") || colon >= 0 && !strings.Contains(url[:colon], "/") {
+		return url
+	}
+	return filepath.Join(root, url)
+}

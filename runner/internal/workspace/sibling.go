@@ -1,0 +1,125 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"agent-runner/runner/internal/config"
+	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/remote"
+)
+
+// sibling is a managed repository beside an own tree. What is saved from it stays in it.
+func (t *Tree) sibling(s config.Sibling) managed {
+	return newManaged(filepath.Join(filepath.Dir(t.Root), s.Dir), t.trees.up.Repo)
+}
+
+func (t *Tree) siblings() []managed {
+	var all []managed
+	for _, s := range t.trees.up.Project.Siblings {
+		all = append(all, t.sibling(s))
+	}
+	return all
+}
+
+// updateSiblings brings each sibling to its branch's tip, and tells the commits.
+func (t *Tree) updateSiblings(ctx context.Context) (string, error) {
+	return t.eachSibling(ctx, func(s config.Sibling, m managed) (git.Hash, error) { return t.updateSibling(ctx, s, m) })
+}
+
+// keepSiblings leaves each sibling where it is, and clones only one that is missing.
+func (t *Tree) keepSiblings(ctx context.Context) (string, error) {
+	return t.eachSibling(ctx, func(s config.Sibling, m managed) (git.Hash, error) {
+		if !m.exists() {
+			return t.updateSibling(ctx, s, m)
+		}
+		return m.Resolve("HEAD")
+	})
+}
+
+func (t *Tree) eachSibling(ctx context.Context, settle func(config.Sibling, managed) (git.Hash, error)) (string, error) {
+	var accounts []string
+	for _, s := range t.trees.up.Project.Siblings {
+		m := t.sibling(s)
+		commit, err := settle(s, m)
+		m.Close()
+		if err != nil && ctx.Err() == nil {
+			f := fault.Of(err)
+			err = fault.Block(fault.Sibling, fmt.Sprintf("cannot bring the sibling %s up to date: %s", s.Dir, f.Reason), "check its url and branch in "+config.ProjectFile+", and that this host may read it")
+		}
+		if err != nil {
+			return "", err
+		}
+		accounts = append(accounts, fmt.Sprintf("%s at %s", s.Dir, commit))
+	}
+	return strings.Join(accounts, ", "), nil
+}
+
+func (t *Tree) updateSibling(ctx context.Context, s config.Sibling, m managed) (git.Hash, error) {
+	l := layout{branch: s.Branch, refs: map[string]git.Hash{}, remote: "origin", url: from(t.trees.up.Repo.Root, s.URL)}
+	var before contents
+	var err error
+	if m.exists() {
+		before, _, err = saveSibling(ctx, m, t.label.Entry)
+	} else {
+		err = m.lay(l)
+	}
+	if err != nil {
+		return "", err
+	}
+	if l.commit, err = t.fetchSibling(ctx, m, l, before.head); err != nil {
+		return "", err
+	}
+	tags, err := m.Git.Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)", "refs/tags")
+	l.refs = parseRefs(tags)
+	l.refs["refs/remotes/origin/"+s.Branch] = l.commit
+	if err := cmp.Or(err, m.lay(l)); err != nil {
+		return "", err
+	}
+	if err := m.fill(ctx, l.commit, t.aside()); err != nil {
+		return "", err
+	}
+	return l.commit, cmp.Or(m.shareIndex(), m.fillSubmodules(ctx))
+}
+
+func (t *Tree) fetchSibling(ctx context.Context, m managed, l layout, known git.Hash) (git.Hash, error) {
+	if err := os.WriteFile(m.path("config"), []byte(l.config(m.Checkout)), 0o600); err != nil { // the URL may have changed
+		return "", err
+	}
+	settings, err := m.Git.Config(ctx)
+	if err != nil {
+		return "", err
+	}
+	options := t.trees.up.Options.Link
+	options.Git, options.Config, options.GitDir, options.Name, options.Keep, options.Landed = m.Git, settings, m.GitDir, l.remote, false, nil
+	link, err := remote.New(options)
+	if err != nil {
+		return "", err
+	}
+	defer link.Close()
+	return link.Fetch(ctx, l.branch, known)
+}
+
+// saveSibling keeps what steps have committed or changed in a sibling, and returns the ref for it, or "".
+func saveSibling(ctx context.Context, m managed, entry string) (c contents, ref string, err error) {
+	if c, err = m.look(ctx); err != nil {
+		return c, "", err
+	}
+	if _, err := m.saveSubmodules(ctx, "runner: left by "+entry); err != nil || m.untouched(c) {
+		return c, "", err
+	}
+	ref = savedRefs + c.digest()[:12] // the same contents are saved once
+	if commit, _ := m.Resolve(ref); commit != "" {
+		return c, ref, nil
+	}
+	commit, err := m.commit(ctx, c, "runner: left by "+entry)
+	if err != nil {
+		return c, "", err
+	}
+	return c, ref, m.SetRef(ctx, ref, commit)
+}

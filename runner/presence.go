@@ -1,0 +1,83 @@
+package runner
+
+import (
+	"context"
+	"time"
+
+	"agent-runner/platform"
+	"agent-runner/runner/internal/fleet"
+	"agent-runner/runner/internal/markdown"
+	"agent-runner/runner/internal/protocol"
+	"agent-runner/runner/internal/upstream"
+)
+
+// settleTime is how long a run lasts before its host reports it. A shorter one shows by its claim, and costs no push.
+const settleTime = 2 * time.Second
+
+// reports returns one state for each agent of this host. The host's facts are filled in only if it is published.
+func (c *command) reports(state HostState, entry, reason string) []Host {
+	var reports []Host
+	for _, name := range c.result.Agents {
+		reports = append(reports, Host{
+			Name: name, State: state, Entry: markdown.Cut(entry, 300), Reason: markdown.Cut(reason, 500),
+			Host: platform.Hostname(), OS: platform.Current(), Version: c.options.Version,
+		})
+	}
+	return reports
+}
+
+func (c *command) withFacts(reports []Host, toolchain string) []Host {
+	dir := c.repo.Root
+	if c.hasBoard() {
+		dir = c.config.Trees
+	}
+	for i := range reports {
+		r := &reports[i]
+		r.Entry, r.Reason = c.redact(r.Entry), c.redact(r.Reason)
+		r.Release, r.Toolchain, r.Tags, r.FreeBytes = c.host.Describe().Release, toolchain, c.project().Tags[r.Name], platform.FreeBytes(dir)
+	}
+	return reports
+}
+
+// sayAlive publishes how a relay has left this host, if that is news or the heartbeat has come.
+func (c *command) sayAlive(ctx context.Context) {
+	if !c.project().Presence || c.site == nil {
+		return
+	}
+	if name := c.chosenName(); len(c.result.Agents) == 0 && name != "" { // it was blocked before it could read the file
+		c.result.Agents = []string{name}
+	}
+	state, reason := HostIdle, ""
+	if verdict := c.result.Verdict; verdict == Blocked || verdict == Error || verdict == Undelivered {
+		state, reason = HostBlocked, c.redact(c.result.Reason)
+	}
+	due := c.fleet.Due(c.reports(state, "", reason))
+	if len(due) == 0 {
+		return
+	}
+	_ = c.up.Settings(ctx)                            // for the tags; the relay has reported broken settings
+	toolchain, _ := c.site.Toolchain(ctx, c.repo, "") // one that is missing is not named
+	if err := c.fleet.Publish(ctx, c.withFacts(due, toolchain)); err != nil {
+		c.warn("this host's presence was not published: " + err.Error())
+	}
+}
+
+// beat reports a run for as long as it lasts, and returns what ends that.
+func (c *command) beat(ctx context.Context, run *protocol.Run) (stop func()) {
+	if !c.project().Presence {
+		return func() {}
+	}
+	reports := c.withFacts(c.reports(HostRunning, run.Entry, ""), c.site.LastToolchain)
+	waiting, cancel := context.WithCancel(ctx)
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		for pause := settleTime; upstream.Sleep(waiting, pause) == nil; pause = fleet.Heartbeat {
+			_ = c.fleet.Publish(ctx, reports) // the next report makes up for it
+		}
+	}()
+	return func() {
+		cancel()
+		<-ended
+	}
+}

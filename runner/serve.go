@@ -1,0 +1,177 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"math/rand/v2"
+	"path/filepath"
+	"time"
+
+	"agent-runner/runner/internal/config"
+	"agent-runner/runner/internal/fault"
+)
+
+// ServeOptions say how to keep relaying.
+type ServeOptions struct {
+	// Every is the time between two looks at the remote. Zero means 30 s.
+	Every time.Duration
+	// Look, if set, makes it look at once.
+	Look <-chan struct{}
+	// Report, if set, gets the result of each relay that did something, or that ended otherwise than the one before.
+	Report func(Result)
+}
+
+// longestBackoff is the most time between two looks at a remote that cannot be reached, unless Every is longer.
+const longestBackoff = 5 * time.Minute
+
+// Serve relays until ctx ends, over one connection. It holds the checkout's lock only while it works.
+func Serve(ctx context.Context, options Options, how ServeOptions) Result {
+	s := &server{options: options, how: how}
+	defer s.close()
+	if options.DryRun {
+		return Relay(ctx, options, RelayOptions{})
+	}
+	if failure, opened := s.open(ctx); !opened {
+		return failure
+	}
+	every, faults := cmp.Or(how.Every, 30*time.Second), 0
+	for {
+		result := s.tick(ctx)
+		if ctx.Err() != nil {
+			return stoppedServing(ctx, result)
+		}
+		s.report(result)
+		pause := every
+		if faults++; result.Verdict == Blocked || result.Verdict == Undelivered || result.Verdict == Error {
+			pause = max(every, min(every<<min(faults-1, 10), longestBackoff))
+			pause += rand.N(pause/10 + 1) // so that a fleet does not come back all at once
+		} else {
+			faults = 0
+		}
+		select {
+		case <-ctx.Done():
+			return stoppedServing(ctx, NewResult(Idle, "", ""))
+		case <-how.Look:
+		case <-time.After(pause):
+		}
+	}
+}
+
+// stoppedServing returns the result of the relay that was cut short, if it had got anywhere.
+func stoppedServing(ctx context.Context, last Result) Result {
+	if len(last.Entries) > 0 {
+		return last
+	}
+	return NewResult(Idle, "stopped: "+context.Cause(ctx).Error(), "")
+}
+
+type server struct {
+	options Options
+	how     ServeOptions
+	runner  *Runner
+	// settings are the files that runner read when it was opened, and stamps how they were then.
+	settings []string
+	stamps   string
+	// said is the last result that was reported.
+	said Result
+}
+
+func (s *server) close() {
+	if s.runner != nil {
+		s.runner.Close()
+	}
+	s.runner = nil
+}
+
+func (s *server) open(ctx context.Context) (failure Result, opened bool) {
+	s.close()
+	r := newRunner(s.options)
+	if err := r.open(ctx, pulling|lasting); err != nil {
+		defer r.Close()
+		return r.do(ctx, func(*command) error { return err }), false
+	}
+	home := r.getenv("HOME")
+	s.runner, s.settings = r, []string{
+		r.config.Path, r.config.Forge.TokenFile, filepath.Join(r.repo.CommonDir, "config"),
+		filepath.Join(home, ".gitconfig"), filepath.Join(home, ".config", "git", "config"), filepath.Join(home, ".ssh", "config"),
+	}
+	if !r.hasBoard() { // with a board, the checkout's copy plays no part
+		s.settings = append(s.settings, filepath.Join(r.repo.Root, config.ProjectFile))
+	}
+	s.stamps = s.stampSettings()
+	return Result{}, true
+}
+
+func (s *server) stampSettings() (stamps string) {
+	for _, path := range s.settings {
+		stamps += stamp(path) + "\n"
+	}
+	return stamps
+}
+
+// tick looks at the remote, and relays if there is anything to do.
+func (s *server) tick(ctx context.Context) Result {
+	if s.runner == nil || s.stamps != s.stampSettings() {
+		if failure, opened := s.open(ctx); !opened {
+			return failure
+		}
+	}
+	r, choice := s.runner, RelayOptions{Unattended: true}
+	if records, err := r.store.Records(); len(records) > 0 || err != nil || r.hasUnsent() {
+		return r.Relay(ctx, choice)
+	}
+	var work bool
+	looked := r.do(ctx, func(c *command) (err error) {
+		if work, err = c.look(ctx); work {
+			return nil
+		}
+		return c.afterRelay(ctx, choice, err)
+	})
+	if !work {
+		return looked
+	}
+	r.warn(looked.Warnings...)
+	return r.relayWith(ctx, choice, fetchedAlready)
+}
+
+// look reports whether a relay has anything to do. It takes no lock, and if the remote has not moved it starts no process.
+func (c *command) look(ctx context.Context) (work bool, err error) {
+	c.equip(ctx, RunOptions{})
+	if err := c.up.Refresh(ctx); err != nil {
+		return false, err
+	}
+	if c.knownIdle() {
+		return false, nil
+	}
+	if _, err := c.board.Read(ctx); err != nil || !c.hasBoard() { // the checkout is to be pulled, as by any relay
+		return err == nil || fault.Of(err).Kind == fault.Invalid, err
+	}
+	me, err := c.whoAmI()
+	if err != nil {
+		return false, err
+	}
+	turns, err := c.worker.Due(ctx, me, "")
+	if len(turns) > 0 || err != nil {
+		return err == nil, err
+	}
+	c.rememberIdle(me)
+	c.up.Track(ctx)
+	c.up.Forget()
+	return false, nil
+}
+
+// report passes on a result that is news.
+func (s *server) report(result Result) {
+	same := result.Verdict == s.said.Verdict && result.Reason == s.said.Reason && (len(result.Entries) == 0 || result.Repeated)
+	quiet := len(result.Entries) == 0 && (result.Verdict == Idle || result.Verdict == Busy)
+	recovered := quiet && result.Verdict == Idle && s.said.Cause != ""
+	if recovered {
+		result.Reason = "no longer blocked, and nothing is due"
+	}
+	if s.how.Report != nil && (recovered || !quiet && !same && !(result.Repeated && s.said.Verdict != "")) {
+		s.how.Report(result)
+	}
+	if result.Verdict != Busy {
+		s.said = result
+	}
+}
