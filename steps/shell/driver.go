@@ -64,7 +64,7 @@ func (r *run) runPart(i int, preflight bool) string {
 		redirect = fmt.Sprintf(" %d<&-", checkpointFD)
 	}
 	// The status is tested even after set +e, as the parts may have been cut at an &&.
-	return fmt.Sprintf("%s. %s%s\n{ _ar_code=$?; [ $_ar_code = 0 ] || exit $_ar_code; %s_ar_save; %s; } 2>/dev/null\n",
+	return fmt.Sprintf("%s. %s%s\n{ _ar_code=$?; [ $_ar_code = 0 ] || exit $_ar_code; _ar_settled; %s_ar_save; %s; } 2>/dev/null\n",
 		enter, quote(r.partFile(i)), redirect, leave, next)
 }
 

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -43,6 +44,9 @@ func newFixture(t *testing.T, shell string) *fixture {
 	t.Helper()
 	need(t, shell)
 	dir := t.TempDir()
+	if filepath.Base(shell) == "busybox" {
+		shell = busyBoxShell(t, shell)
+	}
 	f := &fixture{T: t, config: Config{
 		Shell: shell, Root: filepath.Join(dir, "the root"), StateDir: filepath.Join(dir, "it's state"),
 		Env: []string{"PATH=" + os.Getenv("PATH"), "HOME=" + dir, "INHERITED=old"},
@@ -52,9 +56,28 @@ func newFixture(t *testing.T, shell string) *fixture {
 	return f
 }
 
+// busyBoxShell links to BusyBox by the name that makes it a shell.
+func busyBoxShell(t *testing.T, busyBox string) string {
+	t.Helper()
+	program, err := LookPath(busyBox, os.Environ())
+	if err != nil {
+		t.Fatal(err)
+	}
+	link := filepath.Join(t.TempDir(), "sh")
+	if err := os.Symlink(program, link); err != nil {
+		t.Fatal(err)
+	}
+	return link
+}
+
+// shells returns the shells to test. AGENT_RUNNER_TEST_SHELLS may list others, by name or absolute path.
+func shells() []string {
+	return strings.Fields(cmp.Or(os.Getenv("AGENT_RUNNER_TEST_SHELLS"), "bash dash busybox"))
+}
+
 func eachShell(t *testing.T, test func(*fixture)) {
 	t.Helper()
-	for _, shell := range []string{"bash", "dash"} {
+	for _, shell := range shells() {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
 			test(newFixture(t, shell))

@@ -9,6 +9,8 @@ import (
 	"agent-runner/steps"
 )
 
+const logs = "echo fine >a.log; echo ERROR >b.log; "
+
 // verdicts holds a script, why it fails ("" if it passes), and all that it prints.
 var verdicts = [][3]string{
 	{"true", "", ""},
@@ -73,6 +75,29 @@ var verdicts = [][3]string{
 	{"set -euo pipefail; echo a | cat; echo $(echo b)", "", "a\nb\n"},
 	{"set -C; IFS=1; PATH=/none; echo a | { read -r x; echo $x; }\necho b", "", "a\nb\n"},
 	{"{ false; echo a; } & wait", "", "a\n"},
+
+	// A search in a condition is not cut short by a failure before what it looks for.
+	{logs + "if for f in *.log; do grep ERROR $f; done | grep -q .; then exit 1; fi", "exited 1", ""},
+	{logs + "! for f in *.log; do grep ERROR $f; done | grep -q .", "exited 1", ""},
+	{logs + "if { grep ERROR a.log; grep ERROR b.log; } | grep -q .; then exit 1; fi", "exited 1", ""},
+	{logs + "{ grep ERROR a.log; grep ERROR b.log; } | cat || exit 4", "", "ERROR\n"},
+	{logs + "f() { grep ERROR a.log; grep ERROR b.log; }; f | grep -q . && exit 4", "exited 4", ""},
+	{logs + "[ -z \"$(grep ERROR a.log; grep ERROR b.log)\" ]", "exited 1", ""},
+	{logs + "case $(grep ERROR a.log; grep ERROR b.log) in ?*) exit 4;; esac", "exited 4", ""},
+	{logs + "f() { for x in $(grep ERROR a.log; grep ERROR b.log); do return 0; done; return 1; }; ! f", "exited 1", ""},
+	{"f() { for x in $(false; echo a); do echo $x; done; }; f", "exited 1", ""},
+	{"echo 'false; echo a' >lib; if . ./lib; then echo b; fi; false; echo c", "exited 1", "a\nb\n"},
+	{"f() { set +e; }; if f; then false; echo a; fi", "", "a\n"},
+	{"set +e; f() { set -e; false; echo a; }; f || :; false; echo b", "exited 1", "a\n"},
+	{"[ -n \"$(set -e; false; echo a)\" ]", "exited 1", ""},
+	{"[ -n \"$( (set -e; false; echo a) )\" ]", "exited 1", ""},
+	{"! { until { printf %s $'a\\tb\\n'; } || { ! true; }; do { (exit 3); }; echo status $?; break; done; }", "exited 1", "a\tb\n"},
+	{"cat <\"/dev/null$(exit 4)\"; echo b", "exited 4", ""},
+	{"command -v no-such-command", "exited 1", ""},
+	{"type no-such-command >/dev/null 2>&1", "exited 1", ""},
+	{"command -v cd", "", "cd\n"},
+	{`printf %s $'a\tb\n' $'\x41\101\'\\$x"\cAé\n'`, "", "a\tb\nAA'\\$x\"\x01é\n"},
+	{`IFS=$'\n'; set -- $(echo a b; echo c); echo "$1" "$'x'"`, "", "a b $'x'\n"},
 
 	{"false | tail -3; echo b", "exited 1", ""},
 	{"echo a | (exit 4) | cat; echo b", "exited 4", ""},
@@ -143,6 +168,31 @@ func TestShellErrorsFail(t *testing.T) {
 	})
 }
 
+func TestAHiddenJumpOutOfAConditionHidesNoFailure(t *testing.T) {
+	t.Parallel()
+	eachShell(t, func(f *fixture) {
+		if result, _ := f.run(steps.Command{Script: "jump=break; for i in 1; do { $jump; } || :; done; false; true"}); result.Passed {
+			f.Error("it passed")
+		}
+	})
+}
+
+func TestProcessSubstitution(t *testing.T) {
+	t.Parallel()
+	for script, reason := range map[string]string{
+		"cat <(exit 4); echo b":                             "exited 4",
+		"while read -r x; do :; done < <(false; echo a)":    "exited 1",
+		"head -1 <(yes)":                                    "",
+		"diff <(echo a) <(echo a)":                          "",
+		"if cat <(false); then :; fi":                       "",
+		"while read -r x; do :; done < <(grep a /dev/null)": "",
+	} {
+		if result, _ := newFixture(t, "bash").run(steps.Command{Script: script}); result.Reason != reason {
+			t.Errorf("%s gave %q, want %q", script, result.Reason, reason)
+		}
+	}
+}
+
 func TestSlowWriters(t *testing.T) {
 	t.Parallel()
 	need(t, "timeout")
@@ -201,6 +251,8 @@ func TestExpectations(t *testing.T) {
 		{"false", want{Fails: true}, "", ""},
 		{"true", want{Fails: true}, "exited 0, expected the command to run and fail", "the command to run and fail"},
 		{"nosuch | false", want{Fails: true}, "exited 127 (command not found), expected the command to run and fail", "the command to run and fail"},
+		{"command -v nosuch", want{Fails: true}, "", ""},
+		{"command -v nosuch >/dev/null 2>&1", want{Exit: new(1)}, "", ""},
 		{"grep a /dev/null", want{Fails: true, Silent: true}, "", ""},
 		{"true; grep a /dev/null", want{Silent: true}, "", ""},
 		{"echo b | grep a | sort", want{Silent: true}, "", ""},

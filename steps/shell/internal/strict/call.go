@@ -2,6 +2,7 @@ package strict
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,11 +17,17 @@ func (r *rewriter) call(stmt *syntax.Stmt, call *syntax.CallExpr, at place) {
 		plain()
 		return
 	}
+	if !r.Bash && looksUp(words) {
+		// sh answers no with 127, which would pass for a command that could not be run.
+		r.withSubstitutions(stmt, call, at, func() { r.wrap(stmt, "{ ", " || "+helper("_ar_is 1")+"; }", func() {}) })
+		return
+	}
 	switch words[0] {
 	case "cd", "pushd":
 		r.changesDir = true
 	case "set":
 		r.dropPipefail(call)
+		r.followErrexit(stmt, words, at)
 	case "trap":
 		if !at.subshell && trapsExit(words) {
 			r.replace(call.Args[0], "_ar_trap")
@@ -33,7 +40,7 @@ func (r *rewriter) call(stmt *syntax.Stmt, call *syntax.CallExpr, at place) {
 		}
 		return
 	case ".", "source":
-		r.sourceFile(stmt, call)
+		r.sourceFile(stmt, call, at)
 		return
 	case "unset":
 		r.unset(stmt, words)
@@ -46,6 +53,16 @@ func (r *rewriter) call(stmt *syntax.Stmt, call *syntax.CallExpr, at place) {
 	plain()
 }
 
+// looksUp recognises the commands that ask whether another exists.
+func looksUp(words []string) bool {
+	if words[0] == "command" {
+		return len(words) > 1 && lookUpFlag.MatchString(words[1])
+	}
+	return words[0] == "type" || words[0] == "hash"
+}
+
+var lookUpFlag = regexp.MustCompile(`^-p?[vV]p?$`)
+
 func trapsExit(words []string) bool {
 	return len(words) > 2 && words[1] != "-p" && slices.ContainsFunc(words[2:], func(signal string) bool {
 		return signal == "0" || strings.EqualFold(signal, "EXIT")
@@ -54,69 +71,16 @@ func trapsExit(words []string) bool {
 
 // dropPipefail swaps the option for one that does nothing. Pipelines are judged anyway, and dash may not know it.
 func (r *rewriter) dropPipefail(call *syntax.CallExpr) {
+	idle := "ignoreeof"
+	if r.Bash {
+		// ignoreeof sets a variable in bash, and BusyBox lacks nolog.
+		idle = "nolog"
+	}
 	for i, arg := range call.Args[1:] {
 		if arg.Lit() == "pipefail" && strings.HasSuffix(call.Args[i].Lit(), "o") {
-			r.replace(arg, "nolog")
+			r.replace(arg, idle)
 		}
 	}
-}
-
-// withSubstitutions rewrites the command substitutions in node, and then whatever rest covers.
-// The shell drops their status, except for the last one in a bare assignment.
-func (r *rewriter) withSubstitutions(stmt *syntax.Stmt, node syntax.Node, at place, rest func()) {
-	found := r.substitutions(node)
-	words := literals(stmt)
-	_, call := node.(*syntax.CallExpr)
-	_, declares := node.(*syntax.DeclClause)
-	assigns := call && len(words) == 0
-	if len(words) > 0 {
-		at.tested = at.tested || words[0] == "[" || words[0] == "test"
-		declares = slices.Contains([]string{"export", "local", "readonly"}, words[0])
-	}
-	dropped := len(found) > 0 && !at.tested && (!assigns || len(found) > 1)
-	inner := func() {
-		at.subshell, at.argument = true, !assigns && !declares
-		for _, substitution := range found {
-			r.substitution(substitution, dropped, at)
-		}
-		rest()
-	}
-	if dropped {
-		r.wrap(stmt, "{ ", "; "+helper("_ar_found $?")+"; }", inner)
-	} else {
-		inner()
-	}
-}
-
-func (r *rewriter) substitution(node *syntax.CmdSubst, dropped bool, at place) {
-	first := offset(node.Stmts[0].Pos())
-	if dropped {
-		r.insert(first, helper("_ar_watch && :")+"; ")
-	}
-	// Unlike bash, dash applies set -e inside a substitution that is part of a condition.
-	if at.tested {
-		r.insert(first, helper("_ar_enter; _ar_is $_ar_before")+"; ")
-	}
-	r.list(node.Stmts, at)
-}
-
-// substitutions returns the outermost command substitutions in node that can be rewritten.
-func (r *rewriter) substitutions(node syntax.Node) (found []*syntax.CmdSubst) {
-	syntax.Walk(node, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.ProcSubst:
-			return false
-		case *syntax.CmdSubst:
-			// Backslashes in backquotes shift every position, and $(<file) is no command.
-			escaped := node.Backquotes && strings.Contains(r.text(node), `\`)
-			if !escaped && len(node.Stmts) > 0 && node.Stmts[0].Cmd != nil {
-				found = append(found, node)
-			}
-			return false
-		}
-		return true
-	})
-	return found
 }
 
 func (r *rewriter) text(node syntax.Node) string {

@@ -107,8 +107,13 @@ func (r *rewriter) unset(stmt *syntax.Stmt, words []string) {
 }
 
 // sourceFile spells "source" as sh knows it, and logs the file unless naming it again would run a command again.
-func (r *rewriter) sourceFile(stmt *syntax.Stmt, call *syntax.CallExpr) {
-	dot := func() { r.replace(call.Args[0], ".") }
+func (r *rewriter) sourceFile(stmt *syntax.Stmt, call *syntax.CallExpr, at place) {
+	name := "."
+	if !r.Bash && (at.tested || at.function) {
+		// Without "command", sh exits if the file is missing, even in a condition.
+		name = "command ."
+	}
+	dot := func() { r.replace(call.Args[0], name) }
 	if r.Functions == nil || len(call.Args) < 2 || strings.Contains(r.text(call.Args[1]), "$(") || strings.ContainsAny(r.text(call.Args[1]), "`\n") {
 		dot()
 		return

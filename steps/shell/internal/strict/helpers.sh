@@ -1,5 +1,9 @@
-# The functions that rewritten scripts call. They must work in bash, dash and FreeBSD's sh,
+# The functions that rewritten scripts call. They must work in bash, dash, BusyBox and FreeBSD's sh,
 # whatever a step has done to IFS, PATH or the options.
+
+# _ar_newline stands for \n in $'...'. _ar_depth has a mark for each condition under way.
+_ar_depth= _ar_newline='
+'
 
 # _ar_is STATUS is a simple command with that status, which set -e does not excuse.
 _ar_is() { return "$1"; }
@@ -10,6 +14,42 @@ _ar_at() { command echo "$1" >|"$_ar_dir/line" || :; }
 # _ar_miss STATUS NONE forgives the status by which a search says that it found nothing.
 _ar_miss() { case $1 in "$2") ;; *) return "$1" ;; esac; }
 
+# A condition runs between _ar_suspend and _ar_resume, which keep $?.
+# Meanwhile set -e is off, and _ar_errexit says whether it is to come back.
+_ar_suspend() {
+	set -- "$?"
+	case $_ar_depth in '') _ar_errexit=$- ;; esac
+	_ar_depth=x$_ar_depth
+	set +e
+	return "$1"
+}
+_ar_resume() {
+	set -- "$?"
+	_ar_depth=${_ar_depth#x}
+	case $_ar_depth:$_ar_errexit in :*e*) set -e ;; esac
+	return "$1"
+}
+
+# _ar_settled refuses to pass a script that left a condition unseen, and so ran on without set -e.
+_ar_settled() {
+	case $_ar_depth in '') return 0 ;; esac
+	command echo "runner: a hidden break, continue or return left a condition, so failures went unwatched; write the word out, or install bash"
+	exit 126
+}
+
+# _ar_defer [e] follows a set +e or a set -e. Within a condition, it puts the change off until the end.
+_ar_defer() {
+	case $_ar_depth in ?*) _ar_errexit=${1-} && set +e ;; esac
+}
+
+# _ar_probe STATUS TESTED notes whether bash is in a condition, for _ar_follow_probe to turn set -e off in a substitution.
+_ar_probe() { _ar_before=$1 _ar_tested=$2; }
+_ar_follow_probe() {
+	set -- "$?"
+	case $_ar_tested in ?*) set +e ;; esac
+	return "$1"
+}
+
 # _ar_watch has a substitution note its failure, where the shell would drop it.
 # An exported function may run in a shell that has no $_ar_dir.
 _ar_watch() {
@@ -18,6 +58,14 @@ _ar_watch() {
 	return "$1"
 }
 _ar_lost() { case $1 in 0) ;; *) command echo "$1" >|"${_ar_dir:-/dev/null}/lost" || : ;; esac; }
+
+# _ar_watch_process does the same for <(...), unless the reader has gone, which explains a failure.
+# A pipe with no reader counts as ready to be read.
+_ar_watch_process() {
+	set -- "$?"
+	trap '{ _ar_code=$?; [ $_ar_code = 141 ] || read -t 0 <&1 || _ar_lost $_ar_code; } 2>/dev/null' EXIT
+	return "$1"
+}
 
 # _ar_found STATUS raises that failure where set -e applies, and elsewhere keeps STATUS.
 _ar_found() {
@@ -29,10 +77,14 @@ _ar_found() {
 }
 
 # Each stage of a pipeline runs in a subshell, between _ar_enter and _ar_close.
-# _ar_stage gives it back the $? and the set -e that it would have had.
+# _ar_stage gives it back the $? and the set -e that it would have had. It does so for a substitution too, after _ar_remember.
 _ar_enter() {
 	_ar_before=$? _ar_options=$-
 	set +e
+}
+_ar_remember() {
+	_ar_before=$? _ar_options=$-
+	return "$_ar_before"
 }
 _ar_stage() {
 	case $_ar_options in *e*) set -e ;; esac

@@ -63,7 +63,7 @@ func bashOnly(node syntax.Node) string {
 		}
 	case *syntax.SglQuoted:
 		if node.Dollar {
-			return "$'...'"
+			return "$'...' in backquotes or as a heredoc's name"
 		}
 	case *syntax.Assign:
 		if node.Append {

@@ -13,11 +13,14 @@ import (
 // pipefail would not do: dash lacks it, and it cannot tell a closed pipe from a failure.
 func (r *rewriter) pipeline(stmt *syntax.Stmt, at place) {
 	all := stages(stmt)
+	at.subshell = true
 	// In "if x | grep -q y", the question is what grep finds, however x ends.
 	if at.tested && isSearch(literals(all[len(all)-1].stmt)) && !strings.Contains(r.source, "pipefail") {
+		for _, s := range all {
+			r.command(s.stmt, at)
+		}
 		return
 	}
-	at.subshell = true
 	judge := fmt.Sprintf("; } %d>&1 | %s; } %d>&1", r.reports, helper(fmt.Sprint("_ar_judge ", len(all))), r.stdout)
 	r.wrap(stmt, "{ { ", judge, func() {
 		for i := range all {

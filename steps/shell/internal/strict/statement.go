@@ -53,9 +53,13 @@ func (r *rewriter) statement(stmt *syntax.Stmt, read string, at place) {
 
 // background frees a job from set -e: its failures are not the step's. A simple command keeps its process id.
 func (r *rewriter) background(stmt *syntax.Stmt) {
-	if _, simple := stmt.Cmd.(*syntax.CallExpr); !simple && !stmt.Negated && len(stages(stmt)) == 1 && len(links(stmt)) == 1 {
-		r.wrap(stmt, "{ ", "; } && :", func() {})
+	_, simple := stmt.Cmd.(*syntax.CallExpr)
+	if simple || stmt.Negated || len(stages(stmt)) > 1 || len(links(stmt)) > 1 {
+		return
 	}
+	r.wrap(stmt, "{ ", "; } && :", func() {
+		r.suspend(stmt, place{tested: true}, func(place) {})
+	})
 }
 
 // chain rewrites a statement that must succeed. set -e excuses all but the last command of "a && b",
@@ -113,9 +117,15 @@ func negatedLast(stmt *syntax.Stmt) bool {
 	return ok && or.Op == syntax.OrStmt && or.Y.Negated
 }
 
-// command descends into a statement's command.
+// command rewrites a statement's command and redirections.
 func (r *rewriter) command(stmt *syntax.Stmt, at place) {
 	at.tested = at.tested || stmt.Negated
+	r.suspend(stmt, at, func(at place) {
+		r.withRedirections(stmt, stmt.Redirs, at, func() { r.descend(stmt, at) })
+	})
+}
+
+func (r *rewriter) descend(stmt *syntax.Stmt, at place) {
 	tested := at
 	tested.tested = true
 	switch cmd := stmt.Cmd.(type) {
@@ -142,9 +152,11 @@ func (r *rewriter) command(stmt *syntax.Stmt, at place) {
 	case *syntax.ForClause:
 		r.withSubstitutions(stmt, cmd.Loop, at, func() { r.list(cmd.Do, at) })
 	case *syntax.CaseClause:
-		for _, item := range cmd.Items {
-			r.list(item.Stmts, at)
-		}
+		r.withSubstitutions(stmt, cmd.Word, tested, func() {
+			for _, item := range cmd.Items {
+				r.list(item.Stmts, at)
+			}
+		})
 	case *syntax.TimeClause:
 		if cmd.Stmt != nil {
 			r.command(cmd.Stmt, at)

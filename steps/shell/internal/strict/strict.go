@@ -1,7 +1,7 @@
 // Package strict rewrites a script so that, under set -e, a failure anywhere ends it, in bash and sh alike.
 //
-// It leaves the deciding to set -e, which alone knows at run time whether a function was called as a condition,
-// and adds text only where set -e is blind. Lines keep their numbers, and words and heredocs keep their bytes.
+// It leaves the deciding to set -e, and adds text where set -e is blind, or where sh differs from bash.
+// Lines keep their numbers, words their values, and heredocs their bytes.
 package strict
 
 import (
@@ -45,6 +45,9 @@ var errGarbled = errors.New("the script's syntax is too unusual to watch for fai
 // Rewrite returns the strict form of source, or an error that says why the shell could not run it.
 func Rewrite(source string, options Options) (Script, error) {
 	source += "\n"
+	if !options.Bash {
+		source = withoutDollarQuotes(source)
+	}
 	file, err := parse(source, options.Bash)
 	if err != nil {
 		return Script{}, err
@@ -82,9 +85,11 @@ type place struct {
 	// top is set for the script's own statements, and not for those nested in them.
 	top bool
 	// tested is set where the script itself acts on the status.
-	tested   bool
-	subshell bool
-	function bool
+	tested bool
+	// suspended is set where an enclosing statement has turned set -e off.
+	suspended bool
+	subshell  bool
+	function  bool
 	// argument is set inside a substitution whose output is an argument.
 	argument bool
 }
