@@ -129,7 +129,7 @@ func TestStatusWithOddNames(t *testing.T) {
 	r.Git("config", "status.showUntrackedFiles", "no")
 	got, err := open(t, r).Status(t.Context())
 	if want := (Status{Head: head, Branch: "main", Changed: append(changed, "r1", "r2"), Untracked: []string{"? new", "dir/"}}); err != nil || !reflect.DeepEqual(got, want) {
-		t.Errorf("got %q, %v\nwant %q", got, err, want)
+		t.Errorf("got %+v, %v\nwant %+v", got, err, want)
 	}
 }
 

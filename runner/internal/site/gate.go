@@ -180,6 +180,9 @@ func (h *hands) gateInWorkspace(ctx context.Context, commit git.Hash) (outcome.G
 			return outcome.Gate{Commit: commit, Result: vouched.Result}, nil
 		}
 	}
+	if commit == h.run.Commits.Head {
+		h.follow(ctx)
+	}
 	tree, done, err := h.workspace().Holding(ctx, commit)
 	if err != nil {
 		return outcome.Gate{}, err

@@ -25,9 +25,7 @@ func (h *hands) destination() protocol.Code {
 
 func (h *hands) land(ctx context.Context) (protocol.Seen, error) {
 	head, to := h.run.Commits.Head, h.destination()
-	if h.run.Recovered { // it may have been killed between a rebase and the checkout's move
-		h.workspace().Follow(ctx, head)
-	}
+	h.follow(ctx)
 	if !h.fetched { // the steps may have pulled or pushed by themselves, and the entry may have been closed
 		if err := h.Up.FetchWith(ctx, to.Branch, to.Proposal, h.ownProposal(to)); err != nil {
 			return nil, err
@@ -130,7 +128,16 @@ func (h *hands) rebase(ctx context.Context, onto git.Hash) (protocol.Seen, error
 	if err != nil {
 		return nil, err
 	}
-	return protocol.Rebased{Head: head, Local: h.workspace().Follow(ctx, head)}, nil
+	return protocol.Rebased{Head: head, Local: h.follow(ctx)}, nil
+}
+
+// follow moves the workspace to the rebased commits, and returns where it then is. It is called only once the journal has them.
+func (h *hands) follow(ctx context.Context) git.Hash {
+	c := h.run.Commits
+	if c.Local == c.Head {
+		return c.Local
+	}
+	return h.workspace().Follow(ctx, c.Head)
 }
 
 // PullRequest asks the forge to have a proposal merged, and tells what came of it. A failure changes no result.

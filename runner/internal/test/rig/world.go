@@ -56,6 +56,8 @@ type World struct {
 	Repo string
 	// Author is a checkout that reaches the remote by its path, so that no fault touches it.
 	Author *Host
+	// Board is the branch that holds the handoff file, or "" if main does.
+	Board string
 
 	mutex sync.Mutex
 	sent  int
@@ -80,6 +82,22 @@ func New(tb testing.TB, files ...Files) *World {
 	w.Author.Commit("Start", first)
 	w.Author.Git("push", "-q", "origin", "HEAD:main")
 	return w
+}
+
+// NewBoard is New for a project that has always had a board, with these settings.
+func NewBoard(tb testing.TB, settings string, files ...Files) *World {
+	tb.Helper()
+	w := New(tb, append(files, Config("board = \"handoffs\"\n"+settings), Files{HandoffFile: Deleted})...)
+	w.Board = "handoffs"
+	w.Author.Git("switch", "-q", "--orphan", w.Board)
+	w.Author.Commit("Start the board", Files{HandoffFile: "# Handoffs\n"})
+	w.Author.Git("push", "-q", "origin", w.Board)
+	return w
+}
+
+// Protect makes the remote refuse every push to main but the Author's.
+func (w *World) Protect() {
+	w.Hook("update", "#!/bin/sh\n[ \"$1\" != refs/heads/main ] || [ -z \"$SSH_CONNECTION\" ] || { echo 'main is protected' >&2; exit 1; }\n")
 }
 
 // Must ends the test on an error.
@@ -117,34 +135,43 @@ func (w *World) Git(args ...string) string {
 func (w *World) Tip() string { return w.Git("rev-parse", "main") }
 
 // File returns the handoff file as the remote has it.
-func (w *World) File() string { return w.Git("show", "main:"+HandoffFile) + "\n" }
+func (w *World) File() string { return w.Git("show", cmp.Or(w.Board, "main")+":"+HandoffFile) + "\n" }
 
 // Push commits files on the remote's tip, as another host would.
 func (w *World) Push(files Files) {
 	w.TB.Helper()
-	w.change(func() Files { return files })
+	w.PushTo("main", files)
+}
+
+// PushTo commits files on a branch of the remote, which starts from main if it is new. It returns the commit.
+func (w *World) PushTo(branch string, files Files) string {
+	w.TB.Helper()
+	return w.change(branch, func() Files { return files })
 }
 
 // Edit changes the handoff file on the remote's tip.
 func (w *World) Edit(edit func(text string) string) {
 	w.TB.Helper()
-	w.change(func() Files { return Files{HandoffFile: edit(w.Author.Read(HandoffFile))} })
+	w.change(cmp.Or(w.Board, "main"), func() Files { return Files{HandoffFile: edit(w.Author.Read(HandoffFile))} })
 }
 
-func (w *World) change(files func() Files) {
+func (w *World) change(branch string, files func() Files) (commit string) {
 	w.TB.Helper()
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	var err error
 	for range 100 {
-		w.Author.Git("fetch", "-q")
-		w.Author.Git("checkout", "-qB", "main", "origin/main")
+		w.Author.Git("fetch", "-q", "--prune")
+		if _, err := w.Author.Home.Git(w.Author.Dir, "checkout", "-qB", branch, "origin/"+branch); err != nil {
+			w.Author.Git("checkout", "-qB", branch, "origin/main")
+		}
 		w.Author.Commit("Change by another host", files())
-		if _, err = w.Author.Home.Git(w.Author.Dir, "push", "-q", "origin", "main"); err == nil {
-			return
+		if _, err = w.Author.Home.Git(w.Author.Dir, "push", "-q", "origin", branch); err == nil {
+			break
 		}
 	}
 	w.Must(err)
+	return w.Author.Git("rev-parse", "HEAD")
 }
 
 // Entry is an entry from Hermes.
