@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -18,20 +19,30 @@ import (
 )
 
 var (
-	relays = flag.Int("relays", 45, "how many relays meet faults")
+	relays = flag.Int("relays", 24, "how many relays meet faults, in each mode")
 	seed   = flag.Uint64("seed", 1, "the seed of all choices; timing still differs between runs")
 )
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
+// mode is a way to use the runner.
+type mode struct {
+	name string
+	// board runs entries in own trees, half of them on a Ref. serve keeps one process for as long as it lives.
+	board, serve bool
+}
+
+var modes = []mode{{name: "checkout"}, {name: "board", board: true}, {name: "serve", board: true, serve: true}}
+
 // trial is one run of the test, with all that has been seen in it.
 type trial struct {
 	*rig.World
+	mode
 	started atomic.Int64
 
 	mutex  sync.Mutex
 	jobs   []job
-	rivals []string
+	rivals []rival
 	// told is the state that a relay reported for an entry.
 	told  map[string][]runner.State
 	tally map[string]int
@@ -41,6 +52,14 @@ type trial struct {
 type job struct {
 	name           string
 	commits, fails bool
+	// branch is where its commit belongs.
+	branch string
+}
+
+// rival is a word that another host pushed: as a file on main, or as a line on the board.
+type rival struct {
+	word    string
+	onBoard bool
 }
 
 type checkout struct {
@@ -51,11 +70,29 @@ type checkout struct {
 	number int
 	// usual is about how long a relay with work takes here. Faults are spread over it.
 	usual time.Duration
+	// work is the person's unfinished work, which a board must leave alone.
+	work string
+	// server is the runner serve that is alive, if any.
+	server *rig.Run
 }
 
 func TestChaos(t *testing.T) {
-	w := rig.New(t, rig.Config("leftovers = 'stash'\n[[gate]]\nname = 'check'\nrun = 'true'\n"))
-	tr := &trial{World: w, told: map[string][]runner.State{}, tally: map[string]int{}}
+	for _, m := range modes {
+		t.Run(m.name, m.try)
+	}
+}
+
+func (m mode) world(t *testing.T) *rig.World {
+	const gate = "[[gate]]\nname = 'check'\nrun = 'true'\n"
+	if m.board {
+		return rig.NewBoard(t, "presence = true\nshare_logs = true\n"+gate)
+	}
+	return rig.New(t, rig.Config("leftovers = 'stash'\n"+gate))
+}
+
+func (m mode) try(t *testing.T) {
+	w := m.world(t)
+	tr := &trial{World: w, mode: m, told: map[string][]runner.State{}, tally: map[string]int{}}
 	rig.Binary(t)
 	var checkouts []*checkout
 	var group sync.WaitGroup
@@ -64,12 +101,11 @@ func TestChaos(t *testing.T) {
 		checkouts = append(checkouts, &checkout{Host: w.HostAt(name, link.Addr), link: link, number: i, usual: time.Second, random: rand.New(rand.NewPCG(*seed, uint64(i)))})
 	}
 	for _, c := range checkouts {
-		group.Go(func() {
-			for tr.started.Add(1) <= int64(*relays) && !t.Failed() {
-				tr.send(c)
-				tr.relay(c)
-			}
-		})
+		if m.board {
+			c.Write(rig.Files{"README.md": "Half written.\n", "untracked": ""})
+			c.work = c.unfinished()
+		}
+		group.Go(func() { tr.drive(c) })
 	}
 	group.Wait()
 	for _, c := range checkouts {
@@ -77,6 +113,17 @@ func TestChaos(t *testing.T) {
 	}
 	tr.check(t, checkouts)
 	t.Logf("seed %d, %d relays, %d entries: %v", *seed, *relays, len(tr.jobs), tr.tally)
+}
+
+func (tr *trial) drive(c *checkout) {
+	for tr.started.Add(1) <= int64(*relays) && !tr.TB.Failed() {
+		if name := tr.send(c); tr.serve {
+			tr.disturbServer(c, name)
+		} else {
+			tr.relay(c)
+		}
+	}
+	tr.stopServer(c)
 }
 
 func (tr *trial) note(change func()) {
@@ -87,25 +134,36 @@ func (tr *trial) note(change func()) {
 
 func (tr *trial) count(what string) { tr.note(func() { tr.tally[what]++ }) }
 
-func (tr *trial) send(c *checkout) {
+// send returns the name of the job that it has sent, or "" for none.
+func (tr *trial) send(c *checkout) string {
 	if c.random.IntN(10) < 2 {
-		return
+		return ""
 	}
 	c.sent++
-	j := job{name: fmt.Sprintf("job%dx%d", c.number, c.sent), commits: c.random.IntN(3) == 0, fails: c.random.IntN(8) == 0}
-	second := "sleep 0.05"
+	j := job{name: fmt.Sprintf("job%dx%d", c.number, c.sent), commits: c.random.IntN(3) == 0, fails: c.random.IntN(8) == 0, branch: "main"}
+	e, first, second := rig.Entry{Title: j.name, To: c.Name}, j.name, "sleep 0.05"
+	if tr.board && c.random.IntN(2) == 0 {
+		// On any other commit than the Ref's, the first step marks something else.
+		j.branch, first = "feat/"+j.name, "$(cat code)"
+		e.Fields = fmt.Sprintf("- **Ref**: `%s` at `%s`\n", j.branch, tr.PushTo(j.branch, rig.Files{"code": j.name}))
+		if !j.commits {
+			tr.PushTo(j.branch, rig.Files{"code": "later"})
+		}
+	}
 	if j.commits {
 		second = fmt.Sprintf("touch %[1]s && git add %[1]s && git commit -qm 'Work of %[1]s.'", j.name)
 	}
+	e.Steps = []string{fmt.Sprintf("`mark %s-1`", first), fmt.Sprintf("`mark %s-2; %s`", j.name, second), fmt.Sprintf("`mark %s-3; %t`", j.name, !j.fails)}
 	tr.note(func() { tr.jobs = append(tr.jobs, j) })
-	tr.Send(rig.Entry{Title: j.name, To: c.Name, Steps: []string{
-		fmt.Sprintf("`mark %s-1`", j.name), fmt.Sprintf("`mark %s-2; %s`", j.name, second), fmt.Sprintf("`mark %s-3; %t`", j.name, !j.fails),
-	}})
+	tr.Send(e)
+	return j.name
 }
+
+func (c *checkout) retryFor() string { return []string{"0", "2s"}[c.random.IntN(2)] }
 
 // relay runs one relay with one fault, which strikes after a random time.
 func (tr *trial) relay(c *checkout) {
-	run := c.Start("relay", "--json", "--retry-for", []string{"0", "2s"}[c.random.IntN(2)])
+	run := c.Start("relay", "--json", "--retry-for", c.retryFor())
 	name, strike := tr.choose(c, run)
 	ended, struck := make(chan struct{}), make(chan struct{})
 	began, delay := time.Now(), time.Duration(c.random.Float64()*float64(c.usual))
@@ -163,11 +221,17 @@ func (tr *trial) choose(c *checkout, run *rig.Run) (name string, strike func(end
 	case 7:
 		return "SIGTERM", signal(syscall.SIGTERM)
 	}
-	file := fmt.Sprintf("rival%x", c.random.Uint64())
-	return "rival push", func(<-chan struct{}) {
-		tr.Push(rig.Files{file: ""})
-		tr.note(func() { tr.rivals = append(tr.rivals, file) })
+	r := rival{word: fmt.Sprintf("rival%x", c.random.Uint64()), onBoard: tr.board && c.random.IntN(2) == 0}
+	return "rival push", func(<-chan struct{}) { tr.pushRival(r) }
+}
+
+func (tr *trial) pushRival(r rival) {
+	if r.onBoard {
+		tr.Edit(func(text string) string { return strings.Replace(text, "\n", "\n\n"+r.word+"\n", 1) })
+	} else {
+		tr.Push(rig.Files{r.word: ""})
 	}
+	tr.note(func() { tr.rivals = append(tr.rivals, r) })
 }
 
 // hear waits for a relay, and keeps what it reported.
@@ -180,6 +244,12 @@ func (tr *trial) hear(run *rig.Run) runner.Result {
 	if err := json.Unmarshal(run.Out.Bytes(), &result); err != nil || exit == 2 || exit == 5 {
 		tr.TB.Errorf("exit %d (%v):\n%s%s", exit, err, &run.Err, &run.Out)
 	}
+	tr.believe(result)
+	return result
+}
+
+// believe keeps what a runner reported, to be compared with the file in the end.
+func (tr *trial) believe(result runner.Result) {
 	if result.Verdict == runner.Blocked {
 		tr.count("blocked by " + string(result.Cause))
 	}
@@ -188,7 +258,6 @@ func (tr *trial) hear(run *rig.Run) runner.Result {
 			tr.note(func() { tr.told[e.ID] = append(tr.told[e.ID], e.State) })
 		}
 	}
-	return result
 }
 
 // calm relays without faults until nothing is left to do. Nobody repairs anything by hand.

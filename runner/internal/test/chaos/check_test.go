@@ -16,13 +16,14 @@ var outcomeLines = regexp.MustCompile(`(?m)^- \*\*(?:Earlier )?Outcome\*\*: ([a-
 
 // evidence is what is left when all has come to rest.
 type evidence struct {
-	entries       map[string]string
-	marks         map[string]int
-	main, allRefs string
+	entries map[string]string
+	marks   map[string]int
+	// allRefs has the subjects of all commits on the remote.
+	allRefs string
 }
 
 func (tr *trial) check(t *testing.T, checkouts []*checkout) {
-	ev := evidence{entries: map[string]string{}, marks: map[string]int{}, main: tr.Git("log", "--format=%s", "main"), allRefs: tr.Git("log", "--format=%s", "--all")}
+	ev := evidence{entries: map[string]string{}, marks: map[string]int{}, allRefs: tr.Git("log", "--format=%s", "--all")}
 	for _, text := range strings.Split(tr.File(), "\n### ")[1:] {
 		heading, _, _ := strings.Cut(text, "\n")
 		ev.entries[heading[strings.LastIndex(heading, " ")+1:]] = text
@@ -35,11 +36,14 @@ func (tr *trial) check(t *testing.T, checkouts []*checkout) {
 			t.Errorf("%s: %v\n%s", j.name, err, ev.entries[j.name])
 		}
 	}
-	files := strings.Fields(tr.Git("ls-tree", "--name-only", "main"))
-	for _, file := range tr.rivals {
-		if !slices.Contains(files, file) {
-			t.Errorf("the rival's %s is lost", file)
+	pushed := strings.Fields(tr.Git("ls-tree", "--name-only", "main") + "\n" + tr.File())
+	for _, r := range tr.rivals {
+		if !slices.Contains(pushed, r.word) {
+			t.Errorf("the rival's %s is lost", r.word)
 		}
+	}
+	if tr.board && strings.Contains(tr.Git("log", "--format=%s", "main"), "handoff:") {
+		t.Error("main has bookkeeping")
 	}
 	if merges := tr.Git("rev-list", "--merges", "--all"); merges != "" {
 		t.Errorf("merge commits: %s", merges)
@@ -47,13 +51,25 @@ func (tr *trial) check(t *testing.T, checkouts []*checkout) {
 	tr.Git("fsck", "--strict", "--no-dangling")
 	for _, c := range checkouts {
 		c.Git("fsck", "--strict", "--no-dangling")
-		if tr.calm(c); c.Git("rev-parse", "HEAD") != tr.Tip() || c.Git("status", "--porcelain", "-uno") != "" {
+		if tr.calm(c); !tr.fit(c) {
 			t.Errorf("checkout %d is not fit for more work:\n%s\n%s", c.number, c.Git("status"), c.Git("reflog", "-15", "--date=iso", "main"))
 		}
 	}
 	if tr.tally["passed"] == 0 || tr.tally["ended before its fault"] > *relays*9/10 {
 		t.Errorf("the run proves nothing: %v", tr.tally)
 	}
+}
+
+func (c *checkout) unfinished() string {
+	return fmt.Sprint(c.Git("rev-parse", "HEAD"), c.Git("status", "--porcelain"), c.Git("diff"), c.Git("stash", "list"))
+}
+
+// fit reports whether a checkout is as its owner left it, with a board, and otherwise clean and at the tip.
+func (tr *trial) fit(c *checkout) bool {
+	if tr.board {
+		return c.unfinished() == c.work
+	}
+	return c.Git("rev-parse", "HEAD") == tr.Tip() && c.Git("status", "--porcelain", "-uno") == ""
 }
 
 func (tr *trial) checkJob(j job, ev evidence) error {
@@ -77,9 +93,13 @@ func (tr *trial) checkJob(j job, ev evidence) error {
 			return fmt.Errorf("step %d ran %d times", step, runs)
 		}
 	}
+	if !j.commits {
+		return nil
+	}
 	work := "Work of " + j.name + "."
-	if onMain := strings.Count(ev.main, work); onMain > 1 || j.commits && (state == "passed" && onMain == 0 || reached == 3 && !strings.Contains(ev.allRefs, work)) {
-		return fmt.Errorf("its commit is on main %d times", onMain)
+	landed := strings.Count(tr.Git("log", "--format=%s", j.branch), work)
+	if landed > 1 || state == "passed" && landed == 0 || reached == 3 && !strings.Contains(ev.allRefs, work) {
+		return fmt.Errorf("its commit is on %s %d times", j.branch, landed)
 	}
 	return nil
 }
