@@ -48,6 +48,7 @@ func InitBoard(ctx context.Context, options Options, name string, force bool) Re
 			c.result.Raise(Idle, "the board "+c.up.Name(name)+" is set up already", "")
 			return nil
 		}
+		c.result.Text = fmt.Sprintf(agentsParagraph, "the branch `"+name+"`")
 		if options.DryRun {
 			c.result.Raise(Planned, fmt.Sprintf("would publish the board %s, write %s, and remove the handoff file here", c.up.Name(name), config.ProjectFile), "")
 			return nil

@@ -21,7 +21,7 @@ import (
 
 const agentsParagraph = `## Handoffs
 
-Agents here pass work through ` + "`%[1]s`" + `, and ` + "`runner`" + ` does the relay. Start with
+Agents here pass work through %s, and ` + "`runner`" + ` does the relay. Start with
 ` + "`runner status`" + `, and run ` + "`runner relay`" + ` for what is due. Send work with ` + "`runner handoff`" + `, and
 push your commits with ` + "`runner push`" + `. When a step needs your judgement, do it, commit, and run
 ` + "`runner resume ID --note TEXT`" + `. Never write an outcome or count tests by hand.
@@ -35,6 +35,7 @@ func Init(ctx context.Context, options Options, force bool) Result {
 		if err != nil {
 			return err
 		}
+		c.result.Text = fmt.Sprintf(agentsParagraph, "`"+c.project().HandoffFile+"`")
 		if bytes.Equal(text, before) {
 			c.result.Raise(Idle, config.ProjectFile+" is set up already", "runner init --force moves history to the current commit")
 			return nil
@@ -63,7 +64,7 @@ func (c *command) draftSettings(ctx context.Context, force bool) (before, text [
 	if *project, err = config.ParseProject(before); err != nil {
 		return nil, nil, err
 	}
-	c.result.Text, text = fmt.Sprintf(agentsParagraph, project.HandoffFile), before
+	text = before
 	commit := c.repo.Opened
 	if project.History == "" || force {
 		if commit, err = c.sharedHead(ctx); err != nil {

@@ -13,6 +13,7 @@ import (
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/plan"
 	"agent-runner/runner/internal/protocol"
+	"agent-runner/runner/internal/workspace"
 	"agent-runner/steps"
 )
 
@@ -51,6 +52,9 @@ func (h *hands) prepare(ctx context.Context) (protocol.Seen, error) {
 			seen.Refusal, seen.Hint, err = f.Reason, f.Hint, nil
 		}
 		return seen, err
+	}
+	if _, hasRef := e.Field(handoff.Ref); hasRef && !h.Me.Board {
+		workspace.Missing(h.job, "Ref ignored", "Ref needs a board, so the entry runs on "+h.Up.Project.Branch)
 	}
 	if e.Unchecked.Line > 0 {
 		h.job.Note("Not checked", "the Expected field, which belongs to no step")

@@ -84,7 +84,11 @@ func (h *Host) Checkout() *workspace.Checkout {
 func (h *Host) Keeps(label workspace.Label) bool {
 	records, err := h.Up.Store.Records()
 	file := h.Board.Last().File
-	if err != nil || file == nil || slices.ContainsFunc(records, func(r *protocol.Run) bool { return r.ID() == label.Run || r.Resumes == label.Run }) {
+	unfinished := func(r *protocol.Run) bool {
+		passed := r.Phase == protocol.PhaseDelivering && r.Report.State == handoff.Passed
+		return (r.ID() == label.Run || r.Resumes == label.Run) && !passed
+	}
+	if err != nil || file == nil || slices.ContainsFunc(records, unfinished) {
 		return true
 	}
 	entries, _ := file.Claimed(label.Run)

@@ -66,8 +66,8 @@ func (u *Upstream) Lacking(ctx context.Context, tip git.Hash) (*handoff.Entry, e
 		return nil, err
 	}
 	lacking, err := u.lackingAt(tip, held)
-	if lacking == nil || err != nil {
-		return nil, err
+	if lacking == nil || tip == "" || err != nil {
+		return lacking, err
 	}
 	out, err := u.Repo.Git.Run(ctx, "rev-list", "--reverse", "--first-parent", string(tip), "--")
 	commits := strings.Fields(out)
