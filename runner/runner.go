@@ -44,6 +44,8 @@ type Options struct {
 	DryRun bool
 	// RetryFor, if set, overrides the host's retry_for.
 	RetryFor *time.Duration
+	// LookFor, if set, is how long Status and Show wait for the remote, before they settle for the view last seen.
+	LookFor time.Duration
 	// Progress, if set, is told of the work as it goes.
 	Progress Progress
 	// Version is what other hosts are told that this one runs.
@@ -107,6 +109,16 @@ func (r *Runner) Close() {
 func Root(ctx context.Context, options Options) string {
 	root, _ := git.Client{Dir: options.Dir, Env: newRunner(options).options.Env}.Run(ctx, "rev-parse", "--show-toplevel")
 	return root
+}
+
+// StateDir returns the directory in which the checkout remembers things between runs. It may not exist yet.
+func StateDir(ctx context.Context, options Options) (string, error) {
+	repo, err := checkout.Open(ctx, cmp.Or(options.Dir, "."), newRunner(options).options.Env)
+	if err != nil {
+		return "", err
+	}
+	defer repo.Close()
+	return journal.In(repo.GitDir).Dir, nil
 }
 
 func newRunner(options Options) *Runner {

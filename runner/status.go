@@ -90,12 +90,25 @@ func (c *command) lookOrRecall(ctx context.Context) error {
 	if c.options.RetryFor == nil {
 		c.up.Options.Link.RetryFor = min(c.config.RetryFor, statusPatience)
 	}
-	err := c.up.Refresh(ctx)
+	err := c.refreshInTime(ctx)
 	if err != nil && fault.Of(err).Kind == fault.Blocked && !fault.Is(err, fault.Untrusted) && ctx.Err() == nil {
 		err = c.recall(ctx, err)
 	}
 	if err == nil {
 		_, err = c.board.Read(ctx)
+	}
+	return err
+}
+
+func (c *command) refreshInTime(ctx context.Context) error {
+	if c.options.LookFor == 0 {
+		return c.up.Refresh(ctx)
+	}
+	limited, cancel := context.WithTimeout(ctx, c.options.LookFor)
+	defer cancel()
+	err := c.up.Refresh(limited)
+	if err != nil && limited.Err() != nil {
+		return fault.Block(CauseNetwork, fmt.Sprintf("the remote did not answer within %s", c.options.LookFor), "runner doctor checks the connection")
 	}
 	return err
 }
