@@ -83,6 +83,27 @@ func (b *Board) FindClaim(r *protocol.Run) (*handoff.Entry, *handoff.Outcome) {
 	return protocol.FindClaim(b.last.File, r, func() *handoff.File { return b.source.At(r.Claim) })
 }
 
+// TraceClaim is FindClaim, and asks history if the file has lost the claim. That also finds an entry which was retitled meanwhile.
+func (b *Board) TraceClaim(ctx context.Context, r *protocol.Run) (e *handoff.Entry, claim *handoff.Outcome, past protocol.Past, err error) {
+	e, claim = b.FindClaim(r)
+	switch {
+	case claim != nil && !r.Report.State.IsDue(): // only an outcome that is due can set off a run, if the claim is a stale copy
+		return e, claim, past, nil
+	case e != nil:
+		past, _, err = b.Past(ctx, e, r.Recipient())
+		return e, claim, past, err
+	}
+	for _, e := range b.last.File.Entries {
+		if e.TextDigest() != r.Report.Run.Text {
+			continue
+		}
+		if past, _, err = b.Past(ctx, e, r.Recipient()); err != nil || past.Run.ID == r.ID() {
+			return e, nil, past, err
+		}
+	}
+	return nil, nil, protocol.Past{}, nil
+}
+
 // FindAnywhere returns the entry that a part of its id names, in the file or else in the archive.
 func (b *Board) FindAnywhere(id string) (e *handoff.Entry, archived bool, err error) {
 	e, err = b.last.File.Find(id)

@@ -66,10 +66,30 @@ func (h *homes) elsewhere(under *Entry, run Run) *Entry {
 			return nil // the entry was retitled, and another has taken its old heading
 		}
 	}
+	if home == nil {
+		home = h.retitledAbove(under, run)
+	}
 	if home == nil || home.ID == under.ID || retitledCopy(home, under) {
 		return nil
 	}
 	return home
+}
+
+// retitledAbove returns the entry from which a merge has parted an outcome, if that entry has had a new heading since.
+// Its text alone is weak proof, so the search ends at an entry that has outcomes.
+func (h *homes) retitledAbove(under *Entry, run Run) *Entry {
+	if run.Text == under.TextDigest() {
+		return nil
+	}
+	for _, e := range slices.Backward(h.entries[:slices.Index(h.entries, under)]) {
+		if e.TextDigest() == run.Text {
+			return e
+		}
+		if len(e.Outcomes) > 0 {
+			break
+		}
+	}
+	return nil
 }
 
 // retitledCopy reports whether two entries are one request, as when a merge has kept it under both its headings.

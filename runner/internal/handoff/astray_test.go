@@ -51,6 +51,7 @@ func TestAnOutcomeBelongsToTheEntryThatWasRun(t *testing.T) {
 		}
 		if !older {
 			cases["astray, and edited"] = [2]string{edited + "\n" + entryB + passed, "passed, due (1)"}
+			cases["astray, and retitled"] = [2]string{retitled + "\n" + entryB + passed, "passed, due (1)"}
 			cases["astray, and formatted"] = [2]string{spellings["stars"](entryA + "\n" + entryB + passed), "passed, due (1)"}
 		}
 		for what, c := range cases {

@@ -40,7 +40,12 @@ func (w *Worker) Recover(ctx context.Context, fetch func(context.Context) error)
 	if err != nil {
 		return err
 	}
-	return w.forgetAbandoned(ctx, records)
+	for _, run := range records {
+		if err := w.reviewClaim(ctx, run); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // postpone leaves a run for a time when the remote can be reached.
@@ -53,25 +58,21 @@ func (j *Job) postpone(err error) error {
 	return j.ending()
 }
 
-// forgetAbandoned drops the claims that did not land and no longer can. One that did land is taken up by the queue.
-func (w *Worker) forgetAbandoned(ctx context.Context, records []*protocol.Run) error {
-	for _, run := range records {
-		snapshot := w.Board.Last()
-		if !protocol.Abandoned(run, snapshot.Commit, snapshot.File) {
-			continue
-		}
-		if e := snapshot.File.Get(run.Entry, run.Report.Run.Entry); e != nil {
-			past, found, err := w.Board.Past(ctx, e, run.Recipient())
-			if err != nil {
-				return err
-			}
-			if found && past.Run.ID == run.ID() && past.State == handoff.Running && protocol.Lost(e, past) {
-				continue // it landed and was wiped out, and will be put back
-			}
-		}
-		if err := w.Journal.Forget(run); err != nil {
+// reviewClaim drops an unstarted claim that did not land and no longer can, and puts back one that landed and was wiped out.
+// One that the file has is taken up by the queue.
+func (w *Worker) reviewClaim(ctx context.Context, run *protocol.Run) error {
+	if snapshot := w.Board.Last(); !protocol.Abandoned(run, snapshot.Commit, snapshot.File) {
+		return nil
+	}
+	e, _, past, err := w.Board.TraceClaim(ctx, run)
+	if err != nil {
+		return err
+	}
+	if past.Run.ID == run.ID() && past.State == handoff.Running {
+		if hop, ok := e.Hop(run.Recipient()); ok {
+			_, err := w.Restore(ctx, protocol.Turn{Entry: e, Hop: hop, Agent: run.Report.By.Name})
 			return err
 		}
 	}
-	return nil
+	return w.Journal.Forget(run)
 }

@@ -77,6 +77,11 @@ func (w *Worker) Relay(ctx context.Context, me protocol.Me, only string) error {
 		}
 		next := slices.IndexFunc(turns, func(t protocol.Turn) bool { return t.HeldBy == nil && !taken[t.Key()] })
 		if next < 0 {
+			if restored, err := w.restoreClaims(ctx, me, taken); err != nil {
+				return err
+			} else if restored {
+				continue
+			}
 			w.tellHeld(turns)
 			return nil
 		}

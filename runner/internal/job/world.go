@@ -72,10 +72,8 @@ func (l live) claim(ctx context.Context) protocol.Seen {
 	b, run := l.worker.Board, &l.run
 	refusal, stale := run.Report.State == handoff.Refused, false
 	err := b.Amend(ctx, func(s board.Snapshot) (*protocol.Change, error) {
-		if !refusal && protocol.Holds(s.File, run) {
-			return nil, nil
-		}
-		if stale = s.Commit != run.Base; stale {
+		stale = s.Commit != run.Base // also if an earlier push of this claim has landed: the code may have moved with it
+		if stale || !refusal && protocol.Holds(s.File, run) {
 			return nil, nil
 		}
 		return protocol.ClaimOf(b.Writer(), l.Turn.Entry, run), nil
@@ -84,7 +82,11 @@ func (l live) claim(ctx context.Context) protocol.Seen {
 		f := fault.Of(err)
 		err = fault.Block(f.Cause, "the claim is not confirmed, so nothing ran: "+f.Reason, "run again: the claim is taken up if it did land")
 	}
-	if err == nil && (stale || refusal) {
+	switch {
+	case err != nil:
+	case stale && l.Turn.Unstarted != nil:
+		err = l.worker.reviewClaim(ctx, run)
+	case stale || refusal:
 		err = l.worker.Journal.Forget(run)
 	}
 	switch {
@@ -126,7 +128,13 @@ func (l live) deliver(ctx context.Context) protocol.Seen {
 func (l live) place(ctx context.Context, bare bool) (where protocol.Placement, err error) {
 	b, run := l.worker.Board, &l.run
 	err = b.Amend(ctx, func(board.Snapshot) (change *protocol.Change, _ error) {
-		e, claim := b.FindClaim(run)
+		e, claim, past, err := b.TraceClaim(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		if claim != nil && claim.State != handoff.Running && claim.State != run.Report.State {
+			run.Report.End(claim.State, "this was delivered before, while the journal could not be written")
+		}
 		if e != nil && e.Edited(run.Report.Run) {
 			l.Note("Edited", "the entry was changed while it ran; this outcome is for the earlier text, as commit "+run.Base.Short()+" has it")
 		}
@@ -134,7 +142,7 @@ func (l live) place(ctx context.Context, bare bool) (where protocol.Placement, e
 		if bare {
 			report = report.Bare()
 		}
-		change, where = protocol.Place(b.Writer(), e, claim, run, report)
+		change, where = protocol.Place(b.Writer(), e, claim, past, run, report)
 		return change, nil
 	})
 	return where, err

@@ -46,9 +46,12 @@ func (t *Tracer) Latest(ctx context.Context, tip git.Hash, e *handoff.Entry, rec
 		if err != nil {
 			return nil, "", err
 		}
+		_, stays := now.Recipient(recipient)
 		switch o, old := written(now, recipient), written(before, recipient); {
-		case o == nil && old != nil:
+		case o == nil && old != nil && stays:
 			return nil, "", nil
+		case o == nil && old != nil: // the retry was for another agent, so a copy with the old route asks for no run
+			return old, m.commit, nil
 		case o != nil && (old == nil || o.Run.ID != old.Run.ID || o.State != old.State):
 			return o, m.commit, nil
 		}

@@ -59,6 +59,7 @@ func TestLatest(t *testing.T) {
 		"stale under a new hop": {[]version{claim, result, byHand(claim.text), byRunner(answered(one, "running B r1", "passed C r2"))}, "passed r1"},
 		"retried":               {[]version{result, byRunner(answered(one, "due B r3")), byHand(one)}, "due r3"},
 		"put on record":         {[]version{result, byRunner(strings.Replace(result.text, "**Outcome", "**Earlier Outcome", 1)), byHand(one)}, ""},
+		"given to another":      {[]version{result, byRunner(strings.NewReplacer("**Outcome", "**Earlier Outcome", "To**: B", "To**: C").Replace(result.text)), byHand(one)}, "passed r1"},
 		"archived, and back":    {[]version{result, byRunner(two), byHand(two + three), byHand(one + two)}, "passed r1"},
 		"wiped and retitled":    {[]version{result, byHand(retitled)}, "passed r1"},
 		"CRLF":                  {[]version{byRunner(strings.ReplaceAll(result.text, "\n", "\r\n")), byHand(one)}, "passed r1"},

@@ -18,11 +18,13 @@ var (
 	plainWord = regexp.MustCompile(`^([\pL\pN\pM.,;:!?'"()/+=%@→—–…-]|[\pL\pN]_[\pL\pN])+$`)
 )
 
+var plainSpacing = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", "    ")
+
 // Lines splits output into what a terminal would show: no colour, no control characters,
 // spaces for tabs, valid UTF-8, and nothing at the end of a line.
 func Lines(text string) []string {
 	text = escapeSequence.ReplaceAllString(strings.ToValidUTF8(text, "\uFFFD"), "")
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\t", "    ").Replace(text)
+	text = plainSpacing.Replace(text)
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		lines[i] = strings.TrimRight(strings.Map(printable, line), " ")

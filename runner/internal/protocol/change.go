@@ -94,7 +94,7 @@ func (c *Change) Record(act Act, e *handoff.Entry, report outcome.Report) *Chang
 		from = old.State
 	}
 	own := old != nil && old.Run.ID == report.Run.ID
-	if !Legal(act, from, report.State) || from == handoff.Running && !own && act != Closing && act != Retrying {
+	if !Legal(act, from, report.State) || from == handoff.Running && !own && !slices.Contains(overruling, act) {
 		c.Err = fault.Reject(fmt.Sprintf("a bug in runner: %s cannot take %q from %s to %s", act, e.ID, from, report.State), "report it")
 	}
 	if old != nil && (from.IsDue() || own) {

@@ -74,7 +74,7 @@ func (m *machine) ungated() Action {
 	if m.gating == agentsGate {
 		return m.end(handoff.Interrupted, reason)
 	}
-	if m.Report.State == handoff.Passed {
+	if state := m.Report.State; state == handoff.Passed || state == handoff.NeedsAgent {
 		m.Report.End(handoff.Interrupted, reason)
 	}
 	return m.proceed(reason)

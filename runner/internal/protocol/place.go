@@ -38,7 +38,8 @@ func FindClaim(file *handoff.File, r *Run, atClaim func() *handoff.File) (*hando
 }
 
 // Place decides where an outcome belongs, given what FindClaim found. The change is nil if there is nothing to write.
-func Place(w Writer, e *handoff.Entry, claim *handoff.Outcome, r *Run, report outcome.Report) (*Change, Placement) {
+// past is empty unless the file may be a stale copy.
+func Place(w Writer, e *handoff.Entry, claim *handoff.Outcome, past Past, r *Run, report outcome.Report) (*Change, Placement) {
 	switch {
 	case e == nil:
 		return nil, EntryGone
@@ -47,7 +48,7 @@ func Place(w Writer, e *handoff.Entry, claim *handoff.Outcome, r *Run, report ou
 	case claim != nil && claim.State != handoff.Running:
 		return nil, InPlace // a push that was not confirmed has landed
 	}
-	if decides(e, claim, r) {
+	if decides(e, claim, past, r) {
 		return w.Change().Record(Concluding, e, report), InPlace
 	}
 	c := w.Change().About(e.ID, fmt.Sprintf("%s (late), %s: %s", report.State, report.By.Name, e.ID))
@@ -56,18 +57,28 @@ func Place(w Writer, e *handoff.Entry, claim *handoff.Outcome, r *Run, report ou
 	} else {
 		c.Edit.Append(e, handoff.EarlierOutcome, block)
 	}
+	if claim != nil && claim == e.Outcome(r.Recipient()) { // a stale copy: what had taken the claim's place comes back
+		c.Edit.Append(e, handoff.OutcomeField, past.Block)
+	}
 	return c, Late
 }
 
-// decides reports whether the hop is still the run's. If an editor has wiped out the claim, the hop shows what the claim replaced.
-func decides(e *handoff.Entry, claim *handoff.Outcome, r *Run) bool {
+// decides reports whether the hop is still the run's. If an editor has wiped out the claim, the file's history says so.
+// Where that is silent, the hop must show what the claim replaced.
+func decides(e *handoff.Entry, claim *handoff.Outcome, past Past, r *Run) bool {
 	current := e.Outcome(r.Recipient())
 	if claim != nil {
-		return current == claim
+		return current == claim && (past.Run.ID == "" || past.Run.ID == r.ID())
 	}
 	_, recipient := e.Recipient(r.Recipient())
-	replaced := current == nil || current.Run.ID != "" && current.Run.ID == r.Answers && current.State != handoff.Running
-	return recipient && replaced && len(e.Closers()) == 0
+	byHand := len(e.Closers()) > 0 || current != nil && current.Run.ID == ""
+	switch {
+	case !recipient || byHand:
+		return false
+	case past.Run.ID != "" && past.Run.ID != r.Answers:
+		return past.Run.ID == r.ID()
+	}
+	return current == nil || current.Run.ID == r.Answers && current.State != handoff.Running
 }
 
 // Hint says what to do about an outcome.

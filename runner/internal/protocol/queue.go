@@ -84,12 +84,16 @@ func unstartedClaim(journal []*Run, e *handoff.Entry, hop handoff.Hop) *Run {
 			continue
 		}
 		landed := hop.State == handoff.Running && hop.Outcome.Run.ID == r.ID()
-		mayLand := hop.State.IsDue() && r.Entry == e.ID && r.Resumes == ""
+		mayLand := hop.State.IsDue() && r.Entry == e.ID && r.Resumes == "" && !onRecord(e, r.ID())
 		if landed || mayLand {
 			return r
 		}
 	}
 	return nil
+}
+
+func onRecord(e *handoff.Entry, id handoff.RunID) bool {
+	return slices.ContainsFunc(e.Outcomes, func(o *handoff.Outcome) bool { return o.Run.ID == id })
 }
 
 // Queued reports whether a turn has a place in the queue: it is due, or it holds up those that are.

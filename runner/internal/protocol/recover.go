@@ -39,7 +39,7 @@ func (m *machine) notBegun(seen NotBegun) Action {
 	switch action := seen.Action.(type) {
 	case RunStep:
 		if action.Command == 0 {
-			m.Report.Run.Step, m.Report.Run.Next = action.Number-1, action.Number
+			m.unstart(action.Number)
 		}
 	case Wake:
 		return m.woke(Woke{Account: "not woken: " + seen.Err.Error()})
@@ -48,6 +48,14 @@ func (m *machine) notBegun(seen NotBegun) Action {
 		return m.interrupt(seen.Err.Error(), seen.Err.Error())
 	}
 	return m.fault(seen.Err)
+}
+
+// unstart takes back the start of a step. One that failed before an agent was woken has been reached all the same.
+func (m *machine) unstart(number int) {
+	m.Report.Run.Next = number
+	if !slices.Contains(m.Report.Run.Woken, number) {
+		m.Report.Run.Step = number - 1
+	}
 }
 
 // fault ends the work. Outside the working phase it leaves the run in the journal, for the next one to go on with.

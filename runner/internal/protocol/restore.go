@@ -17,11 +17,14 @@ type Past struct {
 }
 
 // Lost reports whether an entry has lost a run's outcome, as when a stale copy is saved over the file, or a commit is reverted.
-func Lost(e *handoff.Entry, past Past) bool {
-	if past.State.IsDue() || past.Run.ID == "" {
+// That a hop was made due matters only if the file shows a claim from before, which nobody would ever end.
+func Lost(t Turn, past Past) bool {
+	if past.Run.ID == "" || past.State.IsDue() && t.Hop.State != handoff.Running {
 		return false
 	}
-	return !slices.ContainsFunc(e.Outcomes, func(o *handoff.Outcome) bool { return o.Run.ID == past.Run.ID && o.State == past.State })
+	return !slices.ContainsFunc(t.Entry.Outcomes, func(o *handoff.Outcome) bool {
+		return o.Run.ID == past.Run.ID && (o.State == past.State || past.State == handoff.Running) // a result includes its claim
+	})
 }
 
 // Remembered returns what this host's own record says of a hop, unless someone has asked for another run since.
@@ -29,7 +32,7 @@ func Remembered(hop handoff.Hop, r *Run) (Past, bool) {
 	if r == nil {
 		return Past{}, false
 	}
-	if o := hop.Outcome; o != nil && o.Run.ID != r.Answers && o.Run.ID != r.ID() {
+	if o := hop.Outcome; o != nil && o.Run.ID != r.Answers && (o.Run.ID != r.ID() || o.State != handoff.Running) {
 		return Past{}, false
 	}
 	return Past{State: r.Report.State, Run: r.Report.Run, Block: r.Report.Block(), Source: "this host's own record has it"}, true

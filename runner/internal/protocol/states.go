@@ -34,7 +34,6 @@ var (
 )
 
 // legal lists the changes of state that a runner may write. Change.Record turns down any other.
-// An act that starts from running is the claim's own: another host's claim yields only to close and retry.
 var legal = map[Act]struct{ from, to states }{
 	Claiming: {due, running},
 	Resuming: {stopped, running},
@@ -47,6 +46,9 @@ var legal = map[Act]struct{ from, to states }{
 	Closing:    {anyState, states{handoff.Closed}},
 	Retrying:   {anyState, states{handoff.Due}},
 }
+
+// overruling are the acts to which another run's claim yields. A result meets one only in a stale copy of the file.
+var overruling = []Act{Closing, Retrying, Concluding}
 
 // Legal reports whether an act may take a hop from one state to another.
 func Legal(act Act, from, to handoff.State) bool {

@@ -57,8 +57,6 @@ func (m *machine) woke(seen Woke) Action {
 	}
 	if key := m.stopKey(); key > 0 && report.State == handoff.NeedsAgent {
 		report.Steps[key-1].Reason, report.Steps[key-1].Offered = "judged by the woken agent", ""
-	} else if key > 0 {
-		report.Steps[key-1].State, report.Steps[key-1].Reason, report.Steps[key-1].Output = outcome.NotRun, "", nil
 	}
 	m.From = (&handoff.Outcome{State: report.State, Run: report.Run}).ResumeAt()
 	m.Waking, m.Judged, report.Run.Next = false, m.Judged || report.State == handoff.NeedsAgent, m.From

@@ -44,7 +44,7 @@ func (m *machine) step(from int) Action {
 		case steps.Manual:
 			return m.needsJudgement(step)
 		case steps.Run, steps.Verify:
-			return RunStep{Number: step.Number}
+			return m.startStep(step.Number)
 		}
 		run.Next = step.Number + 1
 	}
@@ -52,6 +52,14 @@ func (m *machine) step(from int) Action {
 		return Measure{}
 	}
 	return m.measured("")
+}
+
+// startStep drops what the report has of a failure that a woken agent has dealt with.
+func (m *machine) startStep(number int) Action {
+	if item := &m.Report.Steps[number-1]; item.State == outcome.Failed {
+		item.State, item.Reason, item.Output = outcome.NotRun, "", nil
+	}
+	return RunStep{Number: number}
 }
 
 func (m *machine) needsJudgement(step steps.Step) Action {
