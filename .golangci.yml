@@ -12,6 +12,8 @@ linters:
       forbid:
         - pattern: ^(fmt\.Print.*|print|println|os\.Stdout|os\.Stderr)$
           msg: only cmd prints
+        - pattern: ^(time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|New\w+|Local|LoadLocation)|fmt\.Scan\w*|handoff\.NewRunID|(git|platform|shell)\.\w+)$
+          msg: protocol does no I/O, reads no clock and draws no lots
     depguard:
       rules:
         platform:
@@ -23,6 +25,30 @@ linters:
           files: ["**/steps/**"]
           deny:
             - { pkg: agent-runner/runner, desc: imports point from cmd to runner to steps to platform }
+        protocol:
+          files: ["**/internal/protocol/**", "!$test"]
+          list-mode: strict
+          allow:
+            - bytes$
+            - cmp$
+            - errors$
+            - fmt$
+            - maps$
+            - regexp$
+            - slices$
+            - strconv$
+            - strings$
+            - time$
+            - mvdan.cc/sh/v3/syntax$
+            - agent-runner/platform$
+            - agent-runner/runner/internal/fault$
+            - agent-runner/runner/internal/git$
+            - agent-runner/runner/internal/handoff$
+            - agent-runner/runner/internal/markdown$
+            - agent-runner/runner/internal/outcome$
+            - agent-runner/runner/internal/plan$
+            - agent-runner/steps$
+            - agent-runner/steps/shell$
         worktree:
           deny:
             - { pkg: github.com/go-git/go-git/v5$, desc: the git command owns the checkout }
@@ -30,6 +56,12 @@ linters:
     presets: [std-error-handling]
     rules:
       - path: (^cmd/|/bench/|_test\.go$)
+        linters: [forbidigo]
+      - path-except: /internal/protocol/
+        text: protocol does no I/O
+        linters: [forbidigo]
+      # Of the packages that do I/O, protocol may name only these types.
+      - text: "`(git\\.Hash|platform\\.OS|shell\\.Process)`"
         linters: [forbidigo]
 formatters:
   enable: [gofmt]

@@ -30,6 +30,10 @@ tasks:
     desc: Relay 1,000 times through random faults (needs sshd)
     cmd: CI=true go test ./runner/internal/test/chaos -count 1 -v -timeout 60m -relays 1000 {{.CLI_ARGS}}
 
+  sim:
+    desc: Play 100,000 schedules, and every interleaving of two hosts, in the simulator
+    cmd: go test ./runner/internal/test/sim -count 1 -v -schedules 100000 -faults 1 {{.CLI_ARGS}}
+
   bench:
     desc: Time the runner beside its peers, and at scale (needs sshd, cargo and ansible-pull)
     cmd: CI=true go test ./runner/internal/test/bench -run '^$' -bench . -benchtime 1x -timeout 60m {{.CLI_ARGS}}

@@ -1,0 +1,129 @@
+package sim
+
+import (
+	"context"
+	"regexp"
+	"testing"
+
+	"agent-runner/runner/internal/board"
+	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/job"
+	"agent-runner/runner/internal/protocol"
+)
+
+// bug wraps the runner's interfaces, so that the product needs no switch for it.
+type bug struct {
+	source  func(board.Source) board.Source
+	journal func(job.Journal) job.Journal
+	world   func(*job.Job) job.World
+}
+
+var noBug = bug{
+	source:  func(s board.Source) board.Source { return s },
+	journal: func(j job.Journal) job.Journal { return j },
+	world:   job.Live,
+}
+
+func inSource(wrap func(board.Source) board.Source) bug { return bug{wrap, noBug.journal, noBug.world} }
+
+func inJournal(wrap func(job.Journal) job.Journal) bug { return bug{noBug.source, wrap, noBug.world} }
+
+// inAnswers changes what a run is told of its actions.
+func inAnswers(change func(*protocol.Run, protocol.Seen) protocol.Seen) bug {
+	return bug{noBug.source, noBug.journal, func(j *job.Job) job.World { return misleading{j, change} }}
+}
+
+type misleading struct {
+	job    *job.Job
+	change func(*protocol.Run, protocol.Seen) protocol.Seen
+}
+
+func (m misleading) Do(ctx context.Context, action protocol.Action) protocol.Seen {
+	return m.change(m.job.Run(), job.Live(m.job).Do(ctx, action))
+}
+
+// hopefulPush takes a push that got no answer for one that landed.
+type hopefulPush struct{ board.Source }
+
+func (s hopefulPush) Push(ctx context.Context, branch string, commit git.Hash) (bool, error) {
+	landed, err := s.Source.Push(ctx, branch, commit)
+	return landed || err != nil, nil
+}
+
+// noHistory trusts the file as it stands.
+type noHistory struct{ board.Source }
+
+func (noHistory) Latest(context.Context, git.Hash, *handoff.Entry, string) (*handoff.Outcome, git.Hash, error) {
+	return nil, "", nil
+}
+
+// lateJournal writes nothing from the claim until the steps are over.
+type lateJournal struct{ job.Journal }
+
+func (j lateJournal) Save(r *protocol.Run) error {
+	if r.Phase == protocol.PhaseWorking {
+		return nil
+	}
+	return j.Journal.Save(r)
+}
+
+// hastyJournal drops a record before its outcome is pushed.
+type hastyJournal struct{ job.Journal }
+
+func (j hastyJournal) Save(r *protocol.Run) error {
+	if r.Phase == protocol.PhaseDelivering {
+		return j.Forget(r)
+	}
+	return j.Journal.Save(r)
+}
+
+func skipGateAfterRebase(r *protocol.Run, seen protocol.Seen) protocol.Seen {
+	if rebased, ok := seen.(protocol.Rebased); ok {
+		r.Commits.Green = rebased.Head
+	}
+	return seen
+}
+
+func forgetWaking(r *protocol.Run, seen protocol.Seen) protocol.Seen {
+	if _, ok := seen.(protocol.Collected); ok {
+		r.Report.Run.Woken = nil
+	}
+	return seen
+}
+
+func TestPlantedBugsAreCaught(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		bug    bug
+		caught string
+	}{
+		{"a push with no answer counts as landed", inSource(func(s board.Source) board.Source { return hopefulPush{s} }), `the remote has no claim|is lost|the file has`},
+		{"history is not asked for a vanished outcome", inSource(func(s board.Source) board.Source { return noHistory{s} }), `twice, unasked|was closed`},
+		{"steps start before the journal has them", inJournal(func(j job.Journal) job.Journal { return lateJournal{j} }), `twice, unasked`},
+		{"a record goes before its outcome is pushed", inJournal(func(j job.Journal) job.Journal { return hastyJournal{j} }), `is lost`},
+		{"rebased commits are not gated again", inAnswers(skipGateAfterRebase), `not passed (the|its) gate`},
+		{"an outcome does not say that an agent was woken", inAnswers(forgetWaking), `wakes an agent twice`},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			caught := regexp.MustCompile(c.caught)
+			for seed := range uint64(5000) {
+				w := roll(seed, c.bug)
+				if !caught.MatchString(w.broken) {
+					continue
+				}
+				printed := parse(w.account())
+				if again := printed.replay(c.bug); again.broken != w.broken {
+					t.Errorf("seed %d: %s; its script gives %q", seed, w.broken, again.broken)
+				}
+				if sound := printed.replay(noBug); sound.broken != "" {
+					t.Errorf("seed %d fails without the bug too: %s", seed, sound.broken)
+				}
+				t.Logf("seed %d: %s", seed, w.broken)
+				return
+			}
+			t.Error("no schedule caught it")
+		})
+	}
+}
