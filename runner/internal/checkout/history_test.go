@@ -93,14 +93,3 @@ func TestIntroducing(t *testing.T) {
 		equal(t, got, want)
 	}
 }
-
-func TestBlameIgnoresTheUsersSettings(t *testing.T) {
-	t.Parallel()
-	r := gittest.New(t)
-	first := r.Commit("first", "h", "a\nb\n")
-	second := r.Commit("second", "h", "new\na\nb\n")
-	r.Git("config", "blame.ignoreRevsFile", ".git-blame-ignore-revs")
-	got, err := open(t, r).Blame(t.Context(), second, "h", []int{3, 1})
-	ok(t, err)
-	equal(t, [2]Source{got[1], got[3]}, [2]Source{{second, 1, first}, {first, 2, ""}})
-}

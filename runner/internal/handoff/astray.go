@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"agent-runner/steps/indent"
 )
@@ -16,15 +17,25 @@ type astray struct {
 	copied bool
 }
 
-// homes finds entries by their digests. It is filled when first needed.
+// homes finds entries by their digests. Most files never need it.
 type homes struct {
 	entries           []*Entry
-	byDigest, byTitle map[Digest]*Entry
+	byDigest, byTitle func() map[Digest]*Entry
+}
+
+func (f *File) indexBy(digest func(*Entry) Digest) func() map[Digest]*Entry {
+	return sync.OnceValue(func() map[Digest]*Entry {
+		index := make(map[Digest]*Entry, len(f.Entries))
+		for _, e := range f.Entries {
+			index[digest(e)] = e
+		}
+		return index
+	})
 }
 
 // attribute gives each outcome to the entry that was run.
 func (f *File) attribute(names *directory) {
-	index := homes{entries: f.Entries}
+	index := homes{f.Entries, f.indexBy((*Entry).Digest), f.indexBy((*Entry).TitleDigest)}
 	for _, e := range f.Entries {
 		if len(e.Outcomes) == 0 {
 			continue
@@ -50,18 +61,12 @@ func (f *File) attribute(names *directory) {
 
 // elsewhere returns the entry of a run, or nil if that may be the one under which it stands, however edited or retitled.
 func (h *homes) elsewhere(under *Entry, run Run) *Entry {
-	if run.Title == under.TitleDigest() {
+	if run.Title != "" && run.Title == under.TitleDigest() {
 		return nil
 	}
-	if h.byDigest == nil {
-		h.byDigest, h.byTitle = map[Digest]*Entry{}, map[Digest]*Entry{}
-		for _, e := range h.entries {
-			h.byDigest[e.Digest()], h.byTitle[e.TitleDigest()] = e, e
-		}
-	}
-	home := h.byDigest[run.Entry]
-	if home == nil {
-		home = h.byTitle[run.Title]
+	home := h.byDigest()[run.Entry]
+	if home == nil && run.Title != "" {
+		home = h.byTitle()[run.Title]
 		if home != nil && run.Text == under.TextDigest() && run.Text != home.TextDigest() {
 			return nil // the entry was retitled, and another has taken its old heading
 		}
@@ -78,7 +83,7 @@ func (h *homes) elsewhere(under *Entry, run Run) *Entry {
 // retitledAbove returns the entry from which a merge has parted an outcome, if that entry has had a new heading since.
 // Its text alone is weak proof, so the search ends at an entry that has outcomes.
 func (h *homes) retitledAbove(under *Entry, run Run) *Entry {
-	if run.Text == under.TextDigest() {
+	if run.Text == "" || run.Text == under.TextDigest() {
 		return nil
 	}
 	for _, e := range slices.Backward(h.entries[:slices.Index(h.entries, under)]) {

@@ -34,9 +34,6 @@ func New(c *checkout.Checkout, path string) *Tracer {
 	return &Tracer{checkout: c, path: path, origins: map[string]origin{}}
 }
 
-// NewCached is New: a tracer needs nothing on disk.
-func NewCached(c *checkout.Checkout, path, _ string) *Tracer { return New(c, path) }
-
 // At returns the file as a commit has it. A version that cannot be read counts as empty.
 func (t *Tracer) At(commit git.Hash) *handoff.File {
 	if file, err := t.read(commit, t.path); err == nil {

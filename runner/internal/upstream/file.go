@@ -78,7 +78,7 @@ func (u *Upstream) Message(ctx context.Context, subject string, entries []string
 
 func (u *Upstream) lineage() *lineage.Tracer {
 	if u.tracer == nil {
-		u.tracer = lineage.NewCached(u.Repo, u.Project.HandoffFile, u.Store.Path("lineage"))
+		u.tracer = lineage.New(u.Repo, u.Project.HandoffFile)
 	}
 	return u.tracer
 }
