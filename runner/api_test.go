@@ -60,7 +60,7 @@ var (
 	_ *string             = &new(runner.Finding).Reason
 	_ *string             = &new(runner.Finding).Hint
 	_ runner.Hash
-	_ = string(*new(runner.Landing))
+	_ = string(runner.Landing(""))
 	_ runner.NewStep
 	_ runner.Note
 	_ *string                                                                           = &new(runner.Options).Dir
@@ -148,8 +148,8 @@ var (
 	_ *bool               = &new(runner.RunOptions).FreshGate
 	_ *func(string)       = &new(runner.RunOptions).Locked
 	_ *func(runner.Entry) = &new(runner.RunOptions).Claimed
-	_                     = string(*new(runner.Section))
-	_                     = string(*new(runner.Severity))
+	_                     = string(runner.Section(""))
+	_                     = string(runner.Severity(""))
 	_ *string             = &new(runner.Stage).Name
 	_                     = string(new(runner.Stage).State)
 	_ *bool               = &new(runner.Stage).Reused
@@ -161,7 +161,7 @@ var (
 	_ *[]string           = &new(runner.Stage).Details
 	_ runner.State
 	_ runner.Step
-	_ = string(*new(runner.Verdict))
+	_ = string(runner.Verdict(""))
 )
 
 // The exported names of steps.
@@ -183,12 +183,12 @@ var (
 	_ *bool                                  = &new(steps.Expectation).Fails
 	_ **steps.TestCount                      = &new(steps.Expectation).Tests
 	_ *bool                                  = &new(steps.Expectation).Prose
-	_ interface{ Checkable() bool }          = *new(steps.Expectation)
-	_                                        = string(*new(steps.GitAction))
+	_ interface{ Checkable() bool }          = steps.Expectation{}
+	_                                        = string(steps.GitAction(""))
 	_ *platform.OS                           = &new(steps.ISO).OS
 	_ *[]string                              = &new(steps.ISO).Binaries
 	_ *string                                = &new(steps.ISO).Preflight
-	_                                        = string(*new(steps.Kind))
+	_                                        = string(steps.Kind(""))
 	_ *string                                = &new(steps.Part).Script
 	_ *bool                                  = &new(steps.Part).Builds
 	_ *[]string                              = &new(steps.Part).BuildArgs
@@ -201,7 +201,7 @@ var (
 	_ *[]steps.Problem                       = &new(steps.Plan).Refusals
 	_ *[]steps.Problem                       = &new(steps.Plan).Warnings
 	_ func(string, steps.Setting) steps.Plan = steps.Read
-	_ interface{ From(int) steps.Plan }      = *new(steps.Plan)
+	_ interface{ From(int) steps.Plan }      = steps.Plan{}
 	_ *int                                   = &new(steps.Problem).Step
 	_ *int                                   = &new(steps.Problem).Line
 	_ *string                                = &new(steps.Problem).Reason
@@ -247,9 +247,9 @@ var (
 	_ *uint64                                               = &new(shell.Process).Start
 	_ *string                                               = &new(shell.Process).Boot
 	_ *string                                               = &new(shell.Process).Marker
-	_ interface{ Alive() bool }                             = *new(shell.Process)
-	_ interface{ Stop() []shell.Process }                   = *new(shell.Process)
-	_ interface{ String() string }                          = *new(shell.Process)
+	_ interface{ Alive() bool }                             = shell.Process{}
+	_ interface{ Stop() []shell.Process }                   = shell.Process{}
+	_ interface{ String() string }                          = shell.Process{}
 	_ *bool                                                 = &new(shell.Result).Passed
 	_ *string                                               = &new(shell.Result).Reason
 	_ *string                                               = &new(shell.Result).Wanted
@@ -275,17 +275,17 @@ var (
 	_ func() string                       = platform.BootID
 	_ func() string                       = platform.Hostname
 	_ func(int) []byte                    = platform.StartEnviron
-	_                                     = map[string]platform.OS(*new(platform.Commands))
+	_                                     = map[string]platform.OS(platform.Commands(nil))
 	_ func() platform.Commands            = platform.DefaultCommands
 	_ *string                             = &new(platform.Host).Name
 	_ *platform.OS                        = &new(platform.Host).OS
 	_ *string                             = &new(platform.Host).Release
 	_ *string                             = &new(platform.Host).Arch
 	_ func(context.Context) platform.Host = platform.Describe
-	_                                     = string(*new(platform.OS))
+	_                                     = string(platform.OS(""))
 	_ func() platform.OS                  = platform.Current
 	_ func(string) (platform.OS, bool)    = platform.ParseOS
-	_ interface{ Name() string }          = *new(platform.OS)
+	_ interface{ Name() string }          = platform.OS("")
 	_ *int                                = &new(platform.Process).PID
 	_ *int                                = &new(platform.Process).Parent
 	_ *int                                = &new(platform.Process).Session

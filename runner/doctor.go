@@ -174,7 +174,7 @@ func (c *command) examineExtras(ctx context.Context) {
 	}
 	c.site.Me.Board = c.hasBoard()
 	if trouble := c.site.WakeTrouble(); trouble != "" {
-		c.advise("wake", trouble, "docs/agents.md shows the table")
+		c.advise("wake", trouble, "docs/waking.md shows the table")
 	} else if err := wake.Check(ctx, c.config.Wake.Config, c.options.Env); err != nil { // a relay still works, and leaves the entry for later
 		c.advise("wake", fault.Of(err).Reason, fault.Of(err).Hint)
 	} else {

@@ -160,8 +160,8 @@ func (c *command) addRunbook(r *Request) error {
 // fromRoot returns a path as an entry gives it: from the repository's root, if it is inside.
 func (c *command) fromRoot(path string) string {
 	dir, _ := filepath.Abs(c.options.Dir) // without a current directory, the path stays as it is
-	if real, err := filepath.EvalSymlinks(dir); err == nil {
-		dir = real
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = resolved
 	}
 	if relative, err := filepath.Rel(c.repo.Root, config.Expand(path, c.getenv("HOME"), dir)); err == nil && filepath.IsLocal(relative) {
 		return relative

@@ -138,7 +138,8 @@ func (c *command) postUnsent(ctx context.Context, slot journal.Slot[letter]) err
 	}
 	c.tellSent(ctx, l.ID)
 	l.Body = ""
-	letters := append(c.untold().Cached().Letters, l)
+	letters := c.untold().Cached().Letters
+	letters = append(letters, l)
 	if err := c.untold().Save(untold{letters[max(len(letters)-maxUntold, 0):]}); err != nil {
 		return err
 	}

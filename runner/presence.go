@@ -48,7 +48,7 @@ func (c *command) sayAlive(ctx context.Context) {
 		c.result.Agents = []string{name}
 	}
 	state, reason := HostIdle, ""
-	if verdict := c.result.Verdict; verdict == Blocked || verdict == Error || verdict == Undelivered {
+	if atFault(c.result) {
 		state, reason = HostBlocked, c.redact(c.result.Reason)
 	}
 	due := c.fleet.Due(c.reports(state, "", reason))

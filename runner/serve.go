@@ -3,9 +3,11 @@ package runner
 import (
 	"cmp"
 	"context"
-	"math/rand/v2"
 	"path/filepath"
+	"slices"
 	"time"
+
+	"github.com/cenkalti/backoff/v5"
 
 	"agent-runner/runner/internal/config"
 	"agent-runner/runner/internal/fault"
@@ -21,7 +23,7 @@ type ServeOptions struct {
 	Report func(Result)
 }
 
-// longestBackoff is the most time between two looks at a remote that cannot be reached, unless Every is longer.
+// longestBackoff is about the most time between two tries of a host that is at fault, unless Every is longer.
 const longestBackoff = 5 * time.Minute
 
 // Serve relays until ctx ends, over one connection. It holds the checkout's lock only while it works.
@@ -34,7 +36,8 @@ func Serve(ctx context.Context, options Options, how ServeOptions) Result {
 	if failure, opened := s.open(ctx); !opened {
 		return failure
 	}
-	every, faults := cmp.Or(how.Every, 30*time.Second), 0
+	every, faults := cmp.Or(how.Every, 30*time.Second), backoff.NewExponentialBackOff()
+	faults.InitialInterval, faults.MaxInterval = every, longestBackoff
 	for {
 		result := s.tick(ctx)
 		if ctx.Err() != nil {
@@ -42,11 +45,10 @@ func Serve(ctx context.Context, options Options, how ServeOptions) Result {
 		}
 		s.report(result)
 		pause := every
-		if faults++; result.Verdict == Blocked || result.Verdict == Undelivered || result.Verdict == Error {
-			pause = max(every, min(every<<min(faults-1, 10), longestBackoff))
-			pause += rand.N(pause/10 + 1) // so that a fleet does not come back all at once
+		if atFault(result) {
+			pause = max(every, faults.NextBackOff())
 		} else {
-			faults = 0
+			faults.Reset()
 		}
 		select {
 		case <-ctx.Done():
@@ -72,8 +74,7 @@ type server struct {
 	// settings are the files that runner read when it was opened, and stamps how they were then.
 	settings []string
 	stamps   string
-	// said is the last result that was reported.
-	said Result
+	last     Result
 }
 
 func (s *server) close() {
@@ -160,18 +161,28 @@ func (c *command) look(ctx context.Context) (work bool, err error) {
 	return false, nil
 }
 
-// report passes on a result that is news.
+// report passes on a result that is news: work that was done, a new fault, or the end of one.
 func (s *server) report(result Result) {
-	same := result.Verdict == s.said.Verdict && result.Reason == s.said.Reason && (len(result.Entries) == 0 || result.Repeated)
-	quiet := len(result.Entries) == 0 && (result.Verdict == Idle || result.Verdict == Busy)
-	recovered := quiet && result.Verdict == Idle && s.said.Cause != ""
-	if recovered {
-		result.Reason = "no longer blocked, and nothing is due"
+	if result.Verdict == Busy {
+		return
 	}
-	if s.how.Report != nil && (recovered || !quiet && !same && !(result.Repeated && s.said.Verdict != "")) {
+	last := s.last
+	s.last = result
+	news := !result.Repeated && (result.Verdict != last.Verdict || result.Reason != last.Reason || len(result.Entries) > 0)
+	switch {
+	case result.Verdict == Idle && atFault(last):
+		result.Reason = "at work again, and nothing is due"
+	case result.Verdict == Idle:
+		news = len(result.Warnings) > 0 && !slices.Equal(result.Warnings, last.Warnings)
+	case last.Verdict == "": // a new process says what an earlier one has said already
+		result.Repeated, news = false, true
+	}
+	if news && s.how.Report != nil {
 		s.how.Report(result)
 	}
-	if result.Verdict != Busy {
-		s.said = result
-	}
+}
+
+// atFault reports whether a result tells of a host that cannot work.
+func atFault(result Result) bool {
+	return result.Verdict == Blocked || result.Verdict == Undelivered || result.Verdict == Error
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"agent-runner/cmd/runner/internal/demo"
-	"agent-runner/cmd/runner/internal/terminal"
 	"agent-runner/runner"
 )
 
@@ -16,10 +15,10 @@ func (a *app) demo() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Show a whole round, in a temporary folder",
-		Long: `Start an SSH git server on loopback, make three checkouts, and pass work round them with the
+		Long: `Start an SSH git server on loopback, make three checkouts, and have a branch validated with the
 real commands. It needs only git, uses cargo if that is there, and touches nothing of yours.`,
 		Example: "  runner demo",
-		Run: a.does(terminal.Text, func(ctx context.Context, _ []string) runner.Result {
+		Run: a.does(nil, func(ctx context.Context, _ []string) runner.Result {
 			var out io.Writer = os.Stdout
 			if a.printer.JSON || a.printer.Quiet {
 				out = io.Discard

@@ -292,7 +292,7 @@ func (o *Own) collectBeside(ctx context.Context) error {
 // Return says where the steps went. The tree may stay there, since the next run lays it out anew.
 func (o *Own) Return(ctx context.Context) error {
 	head, err := o.tree.Resolve("HEAD")
-	o.job.Note("Final commit", fmt.Sprintf("%s, on %s, which the runner does not push; it is saved in this host's checkout", head, cmp.Or(o.tree.Checkout.Branch(ctx), "a detached HEAD")))
+	o.job.Note("Final commit", fmt.Sprintf("%s, on %s, which the runner does not push; it is saved in this host's checkout", head, cmp.Or(o.tree.Branch(ctx), "a detached HEAD")))
 	return err
 }
 

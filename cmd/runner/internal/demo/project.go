@@ -3,34 +3,25 @@ package demo
 import (
 	"fmt"
 	"net"
+	"path/filepath"
+	"strings"
 
 	"agent-runner/platform"
 )
 
-type agent struct {
-	name, host string
-	os         platform.OS
-}
+type agent struct{ name, host string }
 
 var (
-	hermes = agent{"Hermes", "debby", platform.Current()}
-	claude = agent{"Claude", "domedog", platform.Current()}
-	tester = agent{"Tester", "spare", platform.Current()}
-	// codex has no checkout here, since no host may sign for another system.
-	codex, codexCommand = foreigner()
+	hermes = agent{"Hermes", "debby"}
+	claude = agent{"Claude", "domedog"}
+	codex  = agent{"Codex", "osa"}
 )
 
-func foreigner() (agent, string) {
-	if platform.Current() == platform.FreeBSD {
-		return agent{"Codex", "osa", platform.Linux}, "systemctl status colibri"
-	}
-	return agent{"Codex", "osa", platform.FreeBSD}, "service colibri_daemon onestatus"
-}
-
 const (
-	handoffFile = ".agent-handoff.md"
-	source      = "daemon/src/lib.rs"
-	code        = `/// The mode of the daemon's socket.
+	board  = "handoffs"
+	branch = "feat/socket"
+	source = "src/lib.rs"
+	code   = `/// The mode of the daemon's socket.
 pub fn socket_mode() -> u32 {
     0o660
 }
@@ -46,52 +37,77 @@ fn group_can_write() {
 }
 `
 	plainGate = "\n[[gate]]\nname = \"check\"\nrun = \"grep -q 0o660 " + source + "\"\n"
+
+	// The installer works only where a host has the folder that it assumes, which osa has not.
+	installer = "#!/bin/sh\ncp " + source + " \"$HOME/share/\"\n"
+	// mender stands for a coding agent.
+	mender = `#!/bin/sh
+printf '#!/bin/sh\nmkdir -p "$HOME/share"\ncp ` + source + ` "$HOME/share/"\n' >install.sh
+printf 'done\nThe installer now makes its folder.\n' >"$AGENT_RUNNER_ANSWER"
+`
+	protection = "#!/bin/sh\ntest \"$1\" != refs/heads/main\n"
 )
 
-// setUp makes the remote and a checkout for each agent on this system. It reports whether the gate is cargo's.
+// setUp makes the remote, and a home with a checkout for each agent. It reports whether the gate is cargo's.
 func (s *stage) setUp() (cargo bool) {
 	s.env = s.privateEnv()
-	s.write("[user]\nname = Demo\nemail = demo@example.org\n", "home", ".gitconfig")
+	s.write("[user]\nname = Demo\nemail = demo@example.org\n", "gitconfig")
 	s.quietly(".", "git", "init", "--bare", "--initial-branch=main", "colibri.git")
-	s.quietly(".", "git", "init", "--initial-branch=main", "seed")
+	s.quietly(".", "git", "init", "--initial-branch="+board, "seed")
+	s.write("# Handoffs\n", "seed", ".agent-handoff.md")
+	s.commit("seed", "Start the board")
+	s.quietly("seed", "git", "switch", "--orphan", "main")
 	cargo = s.command(".", "cargo", "fmt", "--version").Run() == nil && s.command(".", "cargo", "clippy", "--version").Run() == nil
 	s.writeProject(cargo)
-	s.quietly("seed", "git", "add", ".")
-	s.quietly("seed", "git", "commit", "-m", "Set the socket's mode after bind")
-	s.quietly("seed", "git", "push", s.path("colibri.git"), "main")
+	s.commit("seed", "Start the project")
+	s.quietly("seed", "git", "push", s.path("colibri.git"), "main", board)
+	s.write(protection, "colibri.git", "hooks", "update")
 	if s.err == nil {
 		s.server, s.err = startServer(s.path("colibri.git"), s.env)
 	}
-	if s.err != nil {
-		return cargo
-	}
-	host, port, _ := net.SplitHostPort(s.server.addr)
-	s.write(string(s.server.clientKey), "home", ".ssh", "id_ed25519")
-	s.write(s.server.knownHost+"\n", "home", ".ssh", "known_hosts")
-	for _, who := range []agent{hermes, claude, tester} {
-		s.quietly(".", "git", "clone", "colibri.git", who.host)
-		s.quietly(who.host, "git", "remote", "set-url", "origin", fmt.Sprintf("ssh://git@%s:%s/colibri.git", host, port))
+	if s.err == nil {
+		s.setUpHosts()
 	}
 	return cargo
 }
 
-func (s *stage) writeProject(cargo bool) {
-	config := "history = \"none\"\n"
-	for _, who := range []agent{hermes, claude, tester, codex} {
-		config += fmt.Sprintf("\n[[agent]]\nname = %q\nhost = %q\nos = %q\n", who.name, who.host, who.os)
+func (s *stage) setUpHosts() {
+	host, port, _ := net.SplitHostPort(s.server.addr)
+	for _, who := range []agent{hermes, claude, codex} {
+		s.write(string(s.server.clientKey), who.host, ".ssh", "id_ed25519")
+		s.write(s.server.knownHost+"\n", who.host, ".ssh", "known_hosts")
+		s.quietly(".", "git", "clone", "colibri.git", who.checkout())
+		s.quietly(who.checkout(), "git", "remote", "set-url", "origin", fmt.Sprintf("ssh://git@%s:%s/colibri.git", host, port))
 	}
-	s.write(code, "seed", source)
-	s.write("# Handoffs\n", "seed", handoffFile)
+	s.quietly(hermes.checkout(), "git", "switch", "-c", branch)
+	s.write(code, hermes.checkout(), source)
+	s.commit(hermes.checkout(), "Keep others off the socket")
+	s.write("this does not compile yet\n", claude.checkout(), source)
+	s.write("", claude.host, "share", "other")
+	s.write(mender, codex.host, "mender")
+	s.write("[wake]\ncommand = [\"~/mender\"]\non = [\"failed\"]\n", codex.host, ".config", "agent-runner", "config.toml")
+}
+
+func (a agent) checkout() string { return filepath.Join(a.host, "colibri") }
+
+func (s *stage) commit(dir, message string) {
+	s.quietly(dir, "git", "add", ".")
+	s.quietly(dir, "git", "commit", "-m", message)
+}
+
+func (s *stage) writeProject(cargo bool) {
+	config := fmt.Sprintf("history = \"none\"\nboard = %q\nland = \"propose\"\n", board)
+	for _, who := range []agent{hermes, claude, codex} {
+		config += fmt.Sprintf("\n[[agent]]\nname = %q\nhost = %q\nos = %q\n", who.name, who.host, platform.Current())
+	}
+	s.write(strings.Replace(code, "0o660", "0o666", 1), "seed", source)
+	s.write(installer, "seed", "install.sh")
 	if !cargo {
 		s.write(config+plainGate, "seed", ".agent-runner.toml")
 		return
 	}
 	s.write(config, "seed", ".agent-runner.toml")
 	s.write("target/\n", "seed", ".gitignore")
-	s.write("[workspace]\nmembers = [\"cli\", \"daemon\"]\nresolver = \"2\"\n", "seed", "Cargo.toml")
-	for _, crate := range []string{"cli", "daemon"} {
-		s.write(fmt.Sprintf("[package]\nname = \"colibri-%s\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", crate), "seed", crate, "Cargo.toml")
-	}
-	s.write("fn main() {}\n", "seed", "cli", "src", "main.rs")
+	s.write("[package]\nname = \"colibri\"\nversion = \"0.1.0\"\nedition = \"2021\"\n", "seed", "Cargo.toml")
 	s.quietly("seed", "cargo", "generate-lockfile")
 }

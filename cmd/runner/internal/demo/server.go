@@ -8,7 +8,6 @@ import (
 	"net"
 	"os/exec"
 	"strings"
-	"sync/atomic"
 
 	"github.com/gliderlabs/ssh"
 	gossh "golang.org/x/crypto/ssh"
@@ -23,8 +22,6 @@ type server struct {
 	env       []string
 	clientKey []byte
 	knownHost string
-	// dropNext has the next push land, and then cuts its connection before the client hears of it.
-	dropNext atomic.Bool
 }
 
 func newKey() (gossh.Signer, []byte, error) {
@@ -66,9 +63,8 @@ func (s *server) serve(session ssh.Session) {
 		_ = session.Exit(127)
 		return
 	}
-	out := &dropper{Session: session, server: s, pushing: service == "git-receive-pack"}
 	cmd := exec.Command("git", strings.TrimPrefix(service, "git-"), s.repo)
-	cmd.Env, cmd.Stdout, cmd.Stderr = s.env, out, session.Stderr()
+	cmd.Env, cmd.Stdout, cmd.Stderr = s.env, session, session.Stderr()
 	in, err := cmd.StdinPipe()
 	if err == nil {
 		go func() {
@@ -80,20 +76,4 @@ func (s *server) serve(session ssh.Session) {
 	if err != nil {
 		_ = session.Exit(1)
 	}
-}
-
-// dropper passes git's answer on, unless that is the report of a push that is to be dropped.
-type dropper struct {
-	ssh.Session
-	server  *server
-	pushing bool
-}
-
-func (d *dropper) Write(p []byte) (int, error) {
-	if d.pushing && strings.Contains(string(p), "unpack ok") && d.server.dropNext.CompareAndSwap(true, false) {
-		if conn, ok := d.Context().Value(ssh.ContextKeyConn).(gossh.Conn); ok {
-			return len(p), conn.Close()
-		}
-	}
-	return d.Session.Write(p)
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -35,7 +36,7 @@ func (s *stage) path(parts ...string) string {
 func (s *stage) privateEnv() []string {
 	path := shell.Path([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")})
 	return []string{
-		"HOME=" + s.path("home"), "TMPDIR=" + s.dir, "GIT_CONFIG_NOSYSTEM=1", "RUSTUP_AUTO_INSTALL=0", "CARGO_NET_OFFLINE=true",
+		"HOME=" + s.dir, "GIT_CONFIG_GLOBAL=" + s.path("gitconfig"), "TMPDIR=" + s.dir, "GIT_CONFIG_NOSYSTEM=1", "RUSTUP_AUTO_INSTALL=0", "CARGO_NET_OFFLINE=true",
 		"RUSTUP_HOME=" + cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup")),
 		"PATH=" + environ.Get(path, "PATH"),
 	}
@@ -43,15 +44,12 @@ func (s *stage) privateEnv() []string {
 
 func (s *stage) write(text string, path ...string) {
 	if s.err == nil {
-		file := s.path(path...)
-		s.err = errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(text), 0o600))
+		file, mode := s.path(path...), os.FileMode(0o600)
+		if strings.HasPrefix(text, "#!") {
+			mode = 0o700
+		}
+		s.err = errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(text), mode))
 	}
-}
-
-func (s *stage) read(path ...string) string {
-	text, err := os.ReadFile(s.path(path...))
-	s.err = cmp.Or(s.err, err)
-	return string(text)
 }
 
 func (s *stage) command(dir, program string, args ...string) *exec.Cmd {
@@ -64,14 +62,16 @@ func (s *stage) command(dir, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// quietly runs a command that is part of the set-up.
-func (s *stage) quietly(dir, program string, args ...string) {
+// quietly runs a command that is no part of the story, and returns what it printed.
+func (s *stage) quietly(dir, program string, args ...string) string {
 	if s.err != nil {
-		return
+		return ""
 	}
-	if out, err := s.command(dir, program, args...).CombinedOutput(); err != nil {
+	out, err := s.command(dir, program, args...).CombinedOutput()
+	if err != nil {
 		s.err = fmt.Errorf("%s %s: %w: %s", program, args[0], err, bytes.TrimSpace(out))
 	}
+	return string(out)
 }
 
 func (s *stage) say(text string) {
@@ -80,8 +80,8 @@ func (s *stage) say(text string) {
 	}
 }
 
-// runner shows and runs the real command in an agent's checkout, and checks its exit code.
-func (s *stage) runner(who agent, wantExit int, args ...string) {
+// runner shows and runs the real command in an agent's checkout. Its progress is shown only if it fails.
+func (s *stage) runner(who agent, args ...string) {
 	self, err := os.Executable()
 	if s.err = cmp.Or(s.err, err); s.err != nil {
 		return
@@ -92,12 +92,11 @@ func (s *stage) runner(who agent, wantExit int, args ...string) {
 		line += " " + word
 	}
 	fmt.Fprintf(s.out, "\n%s$ %s\n", who.host, line)
-	var output bytes.Buffer
-	cmd := s.command(who.host, self, args...)
-	cmd.Env = append(cmd.Environ(), "AGENT_RUNNER_AS="+who.name)
-	cmd.Stdout = io.MultiWriter(s.out, &output)
-	cmd.Stderr = cmd.Stdout
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != wantExit {
-		s.err = fmt.Errorf("%s should exit %d, and did not (%w): %s", line, wantExit, cmp.Or(err, errors.New("exit 0")), bytes.TrimSpace(output.Bytes()))
+	var progress bytes.Buffer
+	cmd := s.command(who.checkout(), self, args...)
+	cmd.Env = append(cmd.Environ(), "AGENT_RUNNER_AS="+who.name, "HOME="+s.path(who.host))
+	cmd.Stdout, cmd.Stderr = s.out, &progress
+	if err := cmd.Run(); err != nil {
+		s.err = fmt.Errorf("%s: %w: %s", line, err, bytes.TrimSpace(progress.Bytes()))
 	}
 }

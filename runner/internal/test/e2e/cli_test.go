@@ -124,7 +124,7 @@ func TestDemo(t *testing.T) {
 			home, temp := t.TempDir(), t.TempDir()
 			cmd := exec.Command(rig.Binary(t), "demo")
 			cmd.Dir, cmd.Env = home, append(os.Environ(), "TMPDIR="+temp, "GORACE=atexit_sleep_ms=0")
-			want := "2 tests, 2 crates"
+			want := "2 tests, 1 crate,"
 			if gate == "cargo" {
 				testbed.Need(t, "cargo", "cargo-clippy", "rustfmt")
 			} else {
@@ -132,7 +132,7 @@ func TestDemo(t *testing.T) {
 				if err := testbed.WriteScript(filepath.Join(broken, "cargo"), "#!/bin/sh\nexit 127\n"); err != nil {
 					t.Fatal(err)
 				}
-				for _, tool := range []string{"git", "sh", "grep"} { // and no ssh
+				for _, tool := range []string{"git", "sh", "grep", "cp", "mkdir"} { // and no ssh
 					path, err := exec.LookPath(tool)
 					if err := cmp.Or(err, os.Symlink(path, filepath.Join(broken, tool))); err != nil {
 						t.Fatal(err)
@@ -144,7 +144,8 @@ func TestDemo(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%v\n%s", err, out)
 			}
-			has(t, string(out), want, "but the remote has it", "**Outcome**: passed, Claude", "**Outcome**: passed, Tester", "**Earlier Outcome**: refused, Claude", "I am: Codex")
+			has(t, string(out), want, "**Ref**: `feat/socket`", "Woken agent, step 2", "on origin/feat/socket", "Claude passed, Codex passed")
+			equal(t, "it fits two screens", strings.Count(string(out), "\n") <= 80, true)
 			for _, dir := range []string{home, temp} {
 				if left, _ := os.ReadDir(dir); len(left) > 0 {
 					t.Errorf("left behind: %v", left)

@@ -13,14 +13,14 @@ import (
 	"agent-runner/runner/internal/test/rig"
 )
 
-func hostOf(t *testing.T, h *rig.Host, name string) runner.Host {
+func claudesHost(t *testing.T, h *rig.Host) runner.Host {
 	t.Helper()
 	for _, host := range h.JSON(0, "hosts").Hosts {
-		if host.Name == name {
+		if host.Name == "Claude" {
 			return host
 		}
 	}
-	t.Fatalf("hosts does not list %s", name)
+	t.Fatal("hosts does not list Claude")
 	return runner.Host{}
 }
 
@@ -41,9 +41,9 @@ func report(w *rig.World, state string, seen time.Time) {
 func TestPresence(t *testing.T) {
 	w, claude := start(t, rig.Config("presence = true"))
 	hermes := w.Host("Hermes")
-	equal(t, "before any relay", hostOf(t, hermes, "Claude").State, runner.HostUnknown)
+	equal(t, "before any relay", claudesHost(t, hermes).State, runner.HostUnknown)
 	claude.Run(0, "relay")
-	idle := hostOf(t, hermes, "Claude")
+	idle := claudesHost(t, hermes)
 	equal(t, "state, system and disk", fmt.Sprint(idle.State, idle.OS, idle.FreeBytes > 0, idle.Version != ""), fmt.Sprint(runner.HostIdle, platform.Current(), true, true))
 	published := w.Git("rev-parse", "refs/agent-runner/hosts/claude")
 	claude.Run(0, "relay")
@@ -51,11 +51,13 @@ func TestPresence(t *testing.T) {
 
 	w.SendSteps("`hold a`")
 	run := claude.Start("relay")
-	w.Until("a report during the step", func() bool { return strings.Contains(w.Git("show", "refs/agent-runner/hosts/claude:host.json"), "running") })
+	w.Until("a report during the step", func() bool {
+		return strings.Contains(w.Git("show", "refs/agent-runner/hosts/claude:host.json"), "running")
+	})
 	has(t, hermes.Run(0, "hosts"), "running", "runs: 2026-05-27T09:00:01Z - Job")
 	w.Release("a")
 	run.Want(0)
-	equal(t, "after the run", hostOf(t, hermes, "Claude").State, runner.HostIdle)
+	equal(t, "after the run", claudesHost(t, hermes).State, runner.HostIdle)
 
 	claude.Write(files{"README.md": "edited"})
 	w.Send(entry{Title: "Second", Steps: []string{"`true`"}})
@@ -66,9 +68,9 @@ func TestPresence(t *testing.T) {
 	has(t, hermes.Run(0, "status"), "Claude has been silent for 2h")
 	has(t, hermes.Run(6, "wait", "Third", "--timeout", "1ms"), "silent for 2h")
 	report(w, "idle", time.Now().Add(time.Hour))
-	equal(t, "a report from the future", hostOf(t, hermes, "Claude").State, runner.HostUnknown)
+	equal(t, "a report from the future", claudesHost(t, hermes).State, runner.HostUnknown)
 	publish(w, "hosts/claude", "host.json", "not JSON")
-	equal(t, "a broken report", hostOf(t, hermes, "Claude").State, runner.HostUnknown)
+	equal(t, "a broken report", claudesHost(t, hermes).State, runner.HostUnknown)
 	equal(t, "branches", w.Git("branch", "--format=%(refname:short)"), "main")
 }
 

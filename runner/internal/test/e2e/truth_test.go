@@ -185,7 +185,7 @@ func TestHandoffUsesTheSettingsThatItPushes(t *testing.T) {
 }
 
 func TestTagsAndTheTrackingRefArriveBeforeTheSteps(t *testing.T) {
-	inBothModes(t, "", func(t *testing.T, w *rig.World, claude *rig.Host) {
+	inBothModes(t, "", func(_ *testing.T, w *rig.World, claude *rig.Host) {
 		w.Push(files{"version": "two"})
 		w.Git("tag", "-a", "v2", "-m", "Two", "main")
 		w.SendSteps("`git describe` → `v2`", "`git show origin/main:version` → `two`")
