@@ -5,7 +5,7 @@ section: devel
 maintainer: The runner project <runner@example.invalid>
 description: |-
   relay work between coding agents through a Markdown file in git
-  runner pulls, runs the gate and an entry's steps, and pushes the outcome.
+  runner runs the gate and an entry's steps, and pushes the outcome.
 depends: ["git (>= 1:2.38)"]
 recommends: [openssh-client]
 suggests: [cron]

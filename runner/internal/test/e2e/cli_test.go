@@ -163,12 +163,12 @@ func TestExampleConfigsWork(t *testing.T) {
 		}
 		return string(text)
 	}
-	w, osa := start(t, files{rig.ConfigFile: example("agent-runner.toml")})
+	w, osa := startBoard(t, "")
+	w.Push(files{rig.ConfigFile: example("agent-runner.toml")})
 	w.Write(osa.Home.Dir, files{".config/agent-runner/config.toml": example("config.toml")})
 	w.Must(os.Rename(osa.Home.Key.Path, osa.Home.Path(".ssh/colibri-cron")))
 	sent := osa.JSON(0, "handoff", "--as", "hermes", "--iso")
-	equal(t, "warnings but for the gate, which this project lacks", len(sent.Warnings), 1)
-	has(t, sent.Warnings[0], "no gate")
+	matches(t, strings.Join(sent.Warnings, "\n"), `^no gate.*\nit is unknown whether Codex is there.*$`)
 	result := osa.JSON(0, "relay", "--dry-run", "--platform", "freebsd")
 	equal(t, "plan", stepStates(only(t, result)), "planned planned planned planned covered")
 	equal(t, "warnings", len(result.Warnings), 0)
