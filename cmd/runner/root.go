@@ -74,7 +74,8 @@ other in .agent-handoff.md. runner pulls, runs the gate and the entry's steps, a
 	group(root, "Deal with an entry:", a.show(), a.logs(), a.resume(), a.close(), a.retry(), a.lint(), a.archive())
 	group(root, "Run unattended:", a.serve(), a.schedule(), a.hosts())
 	group(root, "Set up:", a.demo(), a.init(), a.doctor(), a.trust())
-	root.AddCommand(a.manual())
+	group(root, "Plug into an agent:", a.setup(), a.mcp())
+	root.AddCommand(a.manual(), a.startupHook())
 	a.addVersion(root)
 	root.SetUsageTemplate(root.UsageTemplate() + "\n" + exitCodes + "\n")
 	return root

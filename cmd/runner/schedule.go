@@ -88,10 +88,20 @@ func (a *app) writeCrontab(ctx context.Context, table crontab.Table, did, would 
 	return runner.NewResult(runner.Passed, did, "")
 }
 
+// lastingPath returns this program's path, and whether another program will find it there later.
+func lastingPath() (path string, lasting bool) {
+	path, err := os.Executable()
+	return path, err == nil && !strings.Contains(path, string(filepath.Separator)+"go-build")
+}
+
+func noLastingPath() runner.Result {
+	return runner.Failure("this runner has no lasting path, as with go run", "install it first: go install ./cmd/runner")
+}
+
 func (a *app) installSchedule(ctx context.Context, table crontab.Table, every time.Duration) runner.Result {
-	program, err := os.Executable()
-	if err != nil || strings.Contains(program, string(filepath.Separator)+"go-build") {
-		return runner.Failure("this runner has no lasting path, as with go run", "install it first: go install ./cmd/runner")
+	program, lasting := lastingPath()
+	if !lasting {
+		return noLastingPath()
 	}
 	job := a.cronJob(ctx)
 	job.Program, job.Every = program, every

@@ -14,11 +14,6 @@ import (
 	"agent-runner/runner"
 )
 
-var states = []runner.State{
-	runner.StateDue, runner.StateWaiting, runner.StateBlocked, runner.StateRunning, runner.StateNeedsAgent, runner.StatePassed,
-	runner.StateFailed, runner.StateRefused, runner.StateInterrupted, runner.StateClosed, runner.StateNote,
-}
-
 func (a *app) status() *cobra.Command {
 	var choice runner.StatusOptions
 	cmd := &cobra.Command{
@@ -36,8 +31,8 @@ The checkout is not changed. Offline, it shows what was last seen, and says how 
 	}
 	cmd.Flags().BoolVar(&choice.All, "all", false, "list everyone's entries; needs no --as")
 	cmd.Flags().Func("state", "list only the entries in the state `S`, such as failed", func(word string) error {
-		if choice.State = runner.State(strings.ToLower(word)); !slices.Contains(states, choice.State) {
-			return fmt.Errorf("want one of %s", strings.Trim(fmt.Sprint(states), "[]"))
+		if choice.State = runner.State(strings.ToLower(word)); !slices.Contains(terminal.States, choice.State) {
+			return fmt.Errorf("want one of %s", strings.Trim(fmt.Sprint(terminal.States), "[]"))
 		}
 		return nil
 	})

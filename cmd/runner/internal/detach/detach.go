@@ -1,4 +1,4 @@
-// Package detach runs the command again in the background, and waits only until that has got going.
+// Package detach runs a command again in the background: for --detach until it has got going, or as a Job with a result.
 package detach
 
 import (

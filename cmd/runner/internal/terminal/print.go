@@ -61,6 +61,15 @@ func (p Printer) Print(result runner.Result, view View) {
 	}
 }
 
+// Render returns what a view, which may be nil, shows of a result.
+func Render(result runner.Result, view View) string {
+	var text strings.Builder
+	if view != nil {
+		view(newPage(&text), result)
+	}
+	return text.String()
+}
+
 // Page is a stream that is written line by line.
 type Page struct {
 	w      io.Writer

@@ -12,6 +12,12 @@ import (
 // statusWidth cuts the longer texts, so that the status fits a screen.
 const statusWidth = 200
 
+// States are those by which a status can be filtered.
+var States = []runner.State{
+	runner.StateDue, runner.StateWaiting, runner.StateBlocked, runner.StateRunning, runner.StateNeedsAgent, runner.StatePassed,
+	runner.StateFailed, runner.StateRefused, runner.StateInterrupted, runner.StateClosed, runner.StateNote,
+}
+
 type section struct {
 	name  runner.Section
 	title string

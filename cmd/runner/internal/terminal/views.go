@@ -120,6 +120,13 @@ func Lint(p *Page, result runner.Result) {
 	}
 }
 
+// Setup shows each part of an agent's set-up, and what is left to do by hand.
+func Setup(p *Page, result runner.Result) {
+	Findings(p, result)
+	p.gap()
+	Text(p, result)
+}
+
 // Findings shows the doctor's checks.
 func Findings(p *Page, result runner.Result) {
 	for _, f := range result.Findings {
