@@ -173,7 +173,6 @@ func TestStartupHook(t *testing.T) {
 			run.Stdin = strings.NewReader(event)
 			w.Must(run.Start())
 			out = run.Want(0)
-			t.Log(out)
 			return regexp.MustCompile(pattern).MatchString(out)
 		})
 		equal(t, "under 2 KB", len(out) < 2000, true)
