@@ -36,18 +36,18 @@ func (w *World) Host(name string) *Host {
 // HostAt is Host for one that reaches the remote at another address.
 func (w *World) HostAt(name, addr string) *Host {
 	w.TB.Helper()
-	h := w.clone(name, addr)
+	h := w.clone(name, testbed.NewHome(w.TB, w.Server, addr), w.Repo)
 	h.Git("remote", "set-url", "origin", testbed.URL(w.Repo))
 	h.Configure("")
 	return h
 }
 
-func (w *World) clone(name, addr string) *Host {
+func (w *World) clone(name string, home *testbed.Home, url string) *Host {
 	w.TB.Helper()
 	dir, err := os.MkdirTemp(w.Dir, name)
 	w.Must(err)
-	h := &Host{World: w, Name: name, Dir: filepath.Join(dir, "project"), Home: testbed.NewHome(w.TB, w.Server, addr)}
-	_, err = h.Home.Git(dir, "clone", "-q", w.Repo, h.Dir)
+	h := &Host{World: w, Name: name, Dir: filepath.Join(dir, "project"), Home: home}
+	_, err = h.Home.Git(dir, "clone", "-q", url, h.Dir)
 	w.Must(err)
 	return h
 }

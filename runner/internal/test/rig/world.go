@@ -66,33 +66,50 @@ type World struct {
 // New makes a remote whose first commit has a Config, an empty handoff file, a README.md, mark, and the given files.
 func New(tb testing.TB, files ...Files) *World {
 	tb.Helper()
-	w := &World{TB: tb, Server: testbed.NewServer(tb, "MaxStartups 200")}
-	var err error
-	w.Dir, err = filepath.EvalSymlinks(tb.TempDir())
-	w.Must(err)
+	w := emptyWorld(tb)
+	w.Server = testbed.NewServer(tb, "MaxStartups 200")
 	w.Proxy = testbed.NewProxy(tb, w.Server.Addr)
+	var err error
 	w.Repo, err = w.Server.InitRepo("project")
 	w.Must(err)
+	w.Author = w.clone("Author", testbed.NewHome(tb, w.Server, w.Server.Addr), w.Repo)
+	w.startMain(files)
+	return w
+}
+
+func emptyWorld(tb testing.TB) *World {
+	tb.Helper()
+	dir, err := filepath.EvalSymlinks(tb.TempDir())
+	w := &World{TB: tb, Dir: dir}
+	w.Must(err)
 	w.Write(w.Dir, Files{"bin/mark": markScript, "bin/hold": holdScript})
-	w.Author = w.clone("Author", w.Server.Addr)
+	return w
+}
+
+func (w *World) startMain(files []Files) {
+	w.TB.Helper()
 	first := Files{HandoffFile: "# Handoffs\n", "README.md": "A project.\n", "mark": markScript}
 	for _, more := range append([]Files{Config("")}, files...) {
 		maps.Copy(first, more)
 	}
 	w.Author.Commit("Start", first)
 	w.Author.Git("push", "-q", "origin", "HEAD:main")
-	return w
 }
 
 // NewBoard is New for a project that has always had a board, with these settings.
 func NewBoard(tb testing.TB, settings string, files ...Files) *World {
 	tb.Helper()
 	w := New(tb, append(files, Config("board = \"handoffs\"\n"+settings), Files{HandoffFile: Deleted})...)
+	w.startBoard()
+	return w
+}
+
+func (w *World) startBoard() {
+	w.TB.Helper()
 	w.Board = "handoffs"
 	w.Author.Git("switch", "-q", "--orphan", w.Board)
 	w.Author.Commit("Start the board", Files{HandoffFile: "# Handoffs\n"})
 	w.Author.Git("push", "-q", "origin", w.Board)
-	return w
 }
 
 // Protect makes the remote refuse every push to main but the Author's.
