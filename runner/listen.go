@@ -33,8 +33,10 @@ func (c *command) listener(ctx context.Context, options RunOptions) func(job.Eve
 				options.Claimed(entry)
 			}
 		case job.Concluded:
+			stopBeating()
 			c.conclude(context.WithoutCancel(ctx), event)
 		case job.Undelivered:
+			stopBeating()
 			c.tell(event.Run.Entry, event.Entry, event.Run.Report)
 		case job.Previewed:
 			c.fail(c.preview(event.Run, event.Turn))

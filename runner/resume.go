@@ -72,7 +72,11 @@ func (c *command) resume(ctx context.Context, id string, how ResumeOptions) (err
 			return err
 		}
 	}
-	return c.worker.Resume(ctx, c.site.Me, stop, run)
+	err = c.worker.Resume(ctx, c.site.Me, stop, run)
+	if len(c.concluded) > 0 && ctx.Err() == nil { // the host has said that it is running
+		c.sayAlive(ctx)
+	}
+	return err
 }
 
 // resumption returns the run that goes on from a stop, with its code in place.
