@@ -73,6 +73,10 @@ func (e *Entry) Edited(run Run) bool {
 	return run.Entry != e.Digest() && (run.Title != e.TitleDigest() || run.Text != e.TextDigest())
 }
 
+// barsResuming keeps the first release from resuming at a number that means another step to it.
+// It takes the last branch of a Run line, and refuses to go on without that branch.
+const barsResuming = "branch=needs-a-newer-runner"
+
 func (r Run) String() string {
 	words := []string{fmt.Sprintf("id=%s entry=%s step=%d", r.ID, r.Entry, r.Step)}
 	for _, pair := range [][2]string{
@@ -85,6 +89,9 @@ func (r Run) String() string {
 		if pair[1] != "" {
 			words = append(words, pair[0]+"="+pair[1])
 		}
+	}
+	if r.Reading > 0 {
+		words = append(words, barsResuming)
 	}
 	return strings.Join(append(words, r.Unknown...), " ")
 }
@@ -116,6 +123,9 @@ func readNumbers(text string) (numbers []int) {
 func readRun(text string) Run {
 	var run Run
 	for pair := range strings.FieldsSeq(text) {
+		if pair == barsResuming {
+			continue
+		}
 		switch key, value, _ := strings.Cut(pair, "="); key {
 		case "id":
 			run.ID = RunID(value)

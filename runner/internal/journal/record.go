@@ -17,9 +17,9 @@ import (
 
 // A record's version changes only when an older runner would act wrongly on it; a new field does not change it.
 const (
-	inCheckout = 1
-	// inOwnTree stops a runner that would take the run for one in the checkout.
-	inOwnTree = 2
+	forAnyRunner = 1
+	// pastFirstRelease stops a runner that would take an own tree's run for one in the checkout, or number its steps otherwise.
+	pastFirstRelease = 2
 )
 
 // Record is a run, as it is stored.
@@ -31,9 +31,9 @@ func (s Store) record(id handoff.RunID) Slot[Record] {
 
 // Save writes a record through to the disk.
 func (s Store) Save(r *Record) error {
-	r.Version = inCheckout
-	if r.OwnTree() {
-		r.Version = inOwnTree
+	r.Version = forAnyRunner
+	if r.OwnTree() || r.Report.Run.Reading > 0 {
+		r.Version = pastFirstRelease
 	}
 	if err := s.record(r.ID()).Save(*r); err != nil {
 		return s.unwritable(err)
@@ -76,7 +76,7 @@ func (s Store) load(id handoff.RunID) (*Record, error) {
 		return nil, nil
 	}
 	var format struct{ Version int }
-	if err == nil && json.Unmarshal(text, &format) == nil && format.Version > inOwnTree {
+	if err == nil && json.Unmarshal(text, &format) == nil && format.Version > pastFirstRelease {
 		return nil, fault.Block(fault.Journal, fmt.Sprintf("%s was written by a newer runner (format %d)", path, format.Version), "run that runner once more, so that it delivers its result")
 	}
 	var record Record

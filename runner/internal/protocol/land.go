@@ -133,7 +133,7 @@ func (m *machine) deliver() Action {
 	}
 	switch {
 	case state == handoff.Passed:
-		run.Left, run.Stop = handoff.Left{}, ""
+		run.Left, run.Stop, run.Reading = handoff.Left{}, "", 0
 	case m.OwnTree() && !state.IsDue():
 		run.Stop = m.Commits.Head
 	}
