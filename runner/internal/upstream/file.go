@@ -93,7 +93,11 @@ func (u *Upstream) Sort(ctx context.Context, tip git.Hash, file *handoff.File, e
 
 // Latest returns the last outcome that a runner wrote for a hop, or nil, and the commit that has it.
 func (u *Upstream) Latest(ctx context.Context, tip git.Hash, e *handoff.Entry, recipient string) (*handoff.Outcome, git.Hash, error) {
-	return u.lineage().Latest(ctx, tip, e, recipient)
+	o, commit, err := u.lineage().Latest(ctx, tip, e, recipient)
+	if o != nil || err != nil || u.Project.Board == "" {
+		return o, commit, err
+	}
+	return u.ranBeside(ctx, e, recipient)
 }
 
 // HistoryCommit returns the commit whose entries are closed, or "".

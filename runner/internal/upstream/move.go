@@ -143,6 +143,51 @@ func (u *Upstream) cameWithMove(ctx context.Context, e *handoff.Entry) bool {
 	return err != nil || held.File.Get(e.ID, "") != nil
 }
 
+// beside says which commit, up to a tip of the project's branch, is the last in which a runner changed the file there.
+type beside struct {
+	Tip  git.Hash `json:"tip"`
+	Last git.Hash `json:"last,omitempty"`
+}
+
+// ranBeside returns a hop's outcome on the project's branch, where a runner that knows no board may have run it even after the move.
+func (u *Upstream) ranBeside(ctx context.Context, e *handoff.Entry, recipient string) (*handoff.Outcome, git.Hash, error) {
+	commit, err := u.lastBeside(ctx)
+	if commit == "" || err != nil {
+		return nil, "", err
+	}
+	files, err := u.Files(commit, &u.Project)
+	if err != nil {
+		return nil, "", err
+	}
+	if there := cmp.Or(files.File.Get(e.ID, ""), files.Archive.Get(e.ID, "")); there != nil {
+		return there.Outcome(recipient), commit, nil
+	}
+	return nil, "", nil
+}
+
+func (u *Upstream) lastBeside(ctx context.Context) (git.Hash, error) {
+	slot := journal.NewSlot[beside](u.Store, "beside.json")
+	known := slot.Cached()
+	if known.Tip == u.Main() {
+		return known.Last, nil
+	}
+	args := []string{"--literal-pathspecs", "rev-list", "-1", "--date-order", "--full-history", "--grep=^Entry: ", string(u.Main())}
+	if still, _ := u.Repo.Contains(ctx, u.Main(), known.Tip); still && known.Tip != "" {
+		args = append(args, "^"+string(known.Tip))
+	} else {
+		known.Last = ""
+	}
+	out, err := u.Repo.Git.Run(ctx, append(args, "--", u.Project.HandoffFile)...)
+	if err != nil {
+		return "", err
+	}
+	known = beside{u.Main(), cmp.Or(git.Hash(out), known.Last)}
+	if !u.DryRun {
+		slot.Cache(known)
+	}
+	return known.Last, nil
+}
+
 // Strays returns the entries that the project's branch has beside a board. None is run. If one is also on the board,
 // that is a fault, since a host that knows no board would run it there.
 func (u *Upstream) Strays() ([]*handoff.Entry, error) {
