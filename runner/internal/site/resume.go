@@ -96,7 +96,16 @@ func (s *Site) FindStop(ctx context.Context, t protocol.Turn, run *protocol.Run,
 		return err
 	}
 	stop, published := protocol.StopOf(earlier)
-	published = cmp.Or(published, code.Commit, up.Tip(code.Branch)) // it stopped before the move to a board, or by hand
+	where := "where it had stopped"
+	if stop == "" { // it stopped before the move to a board, or by hand
+		published = cmp.Or(code.Commit, up.Tip(code.Branch))
+		if stop, err = s.leftInCheckout(ctx, earlier, aside); err != nil {
+			return err
+		}
+	}
+	if stop == "" {
+		where = "where a new run would start"
+	}
 	if withoutAside && stop != published && stop != "" {
 		s.Missing(run, "Side branch", "goes on without the earlier steps' commits, up to "+stop.Short())
 		stop = published
@@ -104,9 +113,9 @@ func (s *Site) FindStop(ctx context.Context, t protocol.Turn, run *protocol.Run,
 	if code.Commit, err = s.findStop(ctx, t.Entry, cmp.Or(stop, published), published); err != nil {
 		return err
 	}
-	account := code.Commit.Short() + ", where it had stopped"
+	account := code.Commit.Short() + ", " + where
 	if head := s.builtOn(ctx, code); head != "" {
-		code.Commit, account = head, fmt.Sprintf("%s, the checkout's HEAD, which descends from %s, where it had stopped", head.Short(), code.Commit.Short())
+		code.Commit, account = head, fmt.Sprintf("%s, the checkout's HEAD, which descends from %s", head.Short(), account)
 	}
 	run.Code = code
 	run.Report.Note("Resumed on", account)
@@ -117,6 +126,15 @@ func (s *Site) FindStop(ctx context.Context, t protocol.Turn, run *protocol.Run,
 		err = cmp.Or(err, up.Trust.Check(ctx, code.Commit))
 	}
 	return err
+}
+
+// leftInCheckout returns the last commit that a run in a checkout made and did not land, or "".
+func (s *Site) leftInCheckout(ctx context.Context, run handoff.Run, aside string) (git.Hash, error) {
+	local, err := s.Up.Repo.Resolve("refs/heads/" + aside)
+	if commit := cmp.Or(run.Left.Unpushed, local); commit != "" || err != nil || s.Up.Tip(aside) == "" {
+		return commit, err
+	}
+	return s.Up.Tip(aside), s.Up.Trust.Check(ctx, s.Up.Tip(aside))
 }
 
 func (s *Site) tipsOf(branches ...string) (tips []git.Hash) {
