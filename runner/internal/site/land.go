@@ -105,6 +105,9 @@ func (h *hands) objection(ctx context.Context, commit git.Hash) string {
 	if h.job.TakenOver(ctx) {
 		return "the entry was closed or taken over while it ran"
 	}
+	if trouble := h.workspace().Unfetchable(ctx, commit); trouble != "" {
+		return trouble
+	}
 	// Either file, once broken on the branch, would stop every host and this very outcome.
 	_, err := h.Up.SettingsAt(commit)
 	if err == nil && !h.run.OwnTree() {
@@ -161,6 +164,10 @@ func (h *hands) setAside(ctx context.Context) error {
 	here, err := h.workspace().KeepAside(ctx)
 	if err != nil {
 		return err
+	}
+	if h.workspace().Unfetchable(ctx, c.Head) != "" {
+		h.job.Note("Commits", fmt.Sprintf("%s, only on this host, in %s, since %s", c.Head.Short(), here, c.Trouble))
+		return nil
 	}
 	landed := h.Up.Tip(c.Aside) == c.Head
 	if !landed {

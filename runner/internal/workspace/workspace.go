@@ -38,6 +38,8 @@ type Workspace interface {
 	Pull(context.Context) (string, error)
 	// Head returns the steps' last commit, for a step's git push. Trouble is why it is not the runner's to push.
 	Head(context.Context) (head git.Hash, trouble string, err error)
+	// Unfetchable says why nobody else could check a commit out, or "".
+	Unfetchable(context.Context, git.Hash) string
 	// Holding returns a tree that holds exactly a commit, and what to call when the gate is done with it.
 	Holding(context.Context, git.Hash) (tree *checkout.Checkout, done func(), err error)
 	// Gated is told which tracked files a gate rewrote in Tree.
