@@ -32,7 +32,7 @@ tasks:
 
   sim:
     desc: Play 100,000 schedules, and every interleaving of two hosts, in the simulator
-    cmd: go test ./runner/internal/test/sim -count 1 -v -schedules 100000 -faults 1 {{.CLI_ARGS}}
+    cmd: go test ./runner/internal/test/sim -count 1 -v -timeout 30m -schedules 100000 -faults 1 {{.CLI_ARGS}}
 
   bench:
     desc: Time the runner beside its peers, and at scale (needs sshd, cargo and ansible-pull)

@@ -120,7 +120,7 @@ func GiveUp(w Writer, t Turn, note string) outcome.Report {
 		report.Run.ID, report.Run.Unknown = id, nil
 	}
 	if t.Claimed() {
-		report.Run.ID = stop.Run.ID
+		report.Run.ID, report.Run.Next = stop.Run.ID, t.Unstarted.From
 	}
 	report.Reason = fmt.Sprintf("the agent ended it at step %d", stop.Run.Step)
 	if note != "" {

@@ -265,14 +265,15 @@ func (w *world) checkRest() {
 // forgotten reports whether a person has brought back a claim whose end neither history nor its host can tell.
 // It then stays running until someone retries or closes it, as docs/recovery.md says.
 func (w *world) forgotten(h hop, id handoff.RunID) bool {
-	claim, run, retitled := w.claimOf(id), w.runs[id], w.tally["retitles"] > 0
+	claim, run := w.claimOf(id), w.runs[id]
+	noRecord := w.tally["retitles"]+w.tally["journal fails"] > 0
 	then, _ := claim.asked(h)
-	if now, _ := w.fileTip().asked(h); retitled && now > then {
+	if now, _ := w.fileTip().asked(h); noRecord && now > then {
 		return true
 	}
 	for c := w.fileTip(); c != claim; c = c.parent {
 		if !strings.Contains(c.file.text, titlePrefix+h.task) {
-			return run == nil || !run.onlyLogged || retitled || w.tally["journal fails"] > 0
+			return run == nil || !run.onlyLogged || noRecord
 		}
 	}
 	return false
