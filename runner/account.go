@@ -16,20 +16,20 @@ import (
 // account tells an entry to someone who watches it: why it stands where it does, and what its state alone would hide.
 func (c *command) account(ctx context.Context, st protocol.Standing, hosts roll) Entry {
 	entry := describe(st.Entry, st.Hops)
-	var cautions []string
+	var cautions, stalls []string
 	for _, hop := range st.Hops {
 		if hop.State == handoff.Passed {
 			cautions = appendNew(cautions, item(hop.Outcome, "Caution"), c.failedBefore(ctx, st.Entry, hop))
 			continue
 		}
 		entry.Reason = cmp.Or(entry.Reason, reasonOf(hop.Outcome))
-		if stall, hint := hosts.stall(hop); stall != "" && !entry.Stalled {
-			entry.Reason, entry.Stalled = stall, true
-			if hint != "" {
-				entry.Hint = c.hint("retry", entry.ID) + hint
-			}
+		stall := hosts.stall(hop)
+		stalls = appendNew(stalls, stall)
+		if stall != "" && hop.State == handoff.Running {
+			entry.Hint = c.hint("retry", entry.ID) + " --force, if that host is gone for good"
 		}
 	}
+	entry.Stalled, entry.Reason = len(stalls) > 0, strings.Join(appendNew(nil, append([]string{entry.Reason}, stalls...)...), "; ")
 	if passed := protocol.PassedOn(st.Hops); len(passed) > 1 && c.hasBoard() {
 		cautions = append(cautions, "the hops passed on different commits: "+strings.Join(passed, ", "))
 	}

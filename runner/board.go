@@ -53,7 +53,7 @@ func InitBoard(ctx context.Context, options Options, name string, force bool) Re
 			c.result.Raise(Planned, fmt.Sprintf("would publish the board %s, write %s, and remove the handoff file here", c.up.Name(name), config.ProjectFile), "")
 			return nil
 		}
-		c.result.Raise(Passed, fmt.Sprintf("published the board %s; it counts once this working tree's change is on %s", c.up.Name(name), project.Branch), c.moveHint(&project))
+		c.result.Raise(Passed, fmt.Sprintf("published the board %s; it counts once this working tree's change is pushed and merged into %s", c.up.Name(name), project.Branch), c.moveHint(&project))
 		return cmp.Or(c.writeSettings(text), c.removeLocal(local.File), c.removeLocal(local.Archive))
 	})
 }
@@ -77,7 +77,7 @@ func (c *command) moveHint(project *config.Project) string {
 			paths += " " + protocol.Quote(path)
 		}
 	}
-	return fmt.Sprintf("git switch -c use-board && git add %s && git commit -m 'Move the handoffs to a board' %[1]s && runner push, and merge that branch", paths)
+	return fmt.Sprintf("git switch -c use-board && git add %s && git commit -m 'Move the handoffs to a board' %[1]s && runner push", paths)
 }
 
 // localFiles reads the working tree's handoff file and archive. One that is not there has no Source.

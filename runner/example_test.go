@@ -52,6 +52,29 @@ func Example() {
 	// wait: passed
 }
 
+// A program that relays often keeps one Runner, and with it one connection.
+func ExampleOpen() {
+	home, env := newHome()
+	defer os.RemoveAll(home)
+	setUp := exec.Command("sh", "-ec", newProject)
+	setUp.Dir, setUp.Env = home, env
+	check(setUp.Run())
+
+	ctx := context.Background()
+	options := runner.Options{Dir: filepath.Join(home, "project"), As: "Codex", Env: env}
+	open, err := runner.Open(ctx, options)
+	check(err)
+	defer open.Close()
+	fmt.Println(open.Relay(ctx, runner.RelayOptions{}).Verdict)
+	runner.Handoff(ctx, options, runner.Request{To: "Codex", Title: "Greet", Steps: []runner.NewStep{{Command: "true"}}})
+	fmt.Println(open.Status(ctx, runner.StatusOptions{State: runner.StateDue}).Reason)
+	fmt.Println(open.Relay(ctx, runner.RelayOptions{}).Verdict)
+	// Output:
+	// idle
+	// 1 entry due for Codex
+	// passed
+}
+
 // Steps can be read and run without git.
 func Example_steps() {
 	home, env := newHome()

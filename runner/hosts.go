@@ -86,19 +86,33 @@ func (c *command) lookAtHosts(ctx context.Context) roll {
 	return roll{reader: c.host.Reader()}
 }
 
-// newRoll takes in the file's claims, which are signs of life too, and newer than a report that a short run never makes.
+// newRoll sets the reports against the file's claims. A short run makes no report, and one that was cut short leaves its last.
 func (c *command) newRoll(reports map[string]Host) roll {
-	r := roll{c.host.Reader(), maps.Clone(reports)}
+	r, atWork := roll{c.host.Reader(), maps.Clone(reports)}, map[string]bool{}
 	for _, e := range c.file().Entries {
 		for _, o := range e.Outcomes {
-			key := strings.ToLower(o.By.Name)
-			if host, known := r.reports[key]; known && o.State == handoff.Running && !o.Earlier() && host.Seen != nil && !o.At.Before(*host.Seen) {
-				host.State, host.Entry, host.Reason, host.Seen = HostRunning, e.ID, "", &o.At
-				r.reports[key] = host
+			if o.State == handoff.Running && !o.Earlier() {
+				atWork[o.By.Host] = true
+				r.takeClaim(e, o)
 			}
 		}
 	}
+	for name, host := range r.reports {
+		if host.State == HostRunning && !atWork[host.Host] {
+			host.State, host.Entry = HostIdle, ""
+			r.reports[name] = host
+		}
+	}
 	return r
+}
+
+// takeClaim counts a claim as its agent's last sign of life, if it is.
+func (r roll) takeClaim(e *handoff.Entry, claim *handoff.Outcome) {
+	name := strings.ToLower(claim.By.Name)
+	if host := r.reports[name]; host.Seen != nil && !claim.At.Before(*host.Seen) {
+		host.State, host.Entry, host.Reason, host.Seen, host.Host = HostRunning, e.ID, "", &claim.At, claim.By.Host
+		r.reports[name] = host
+	}
 }
 
 func (r roll) of(name string) Host {
@@ -110,17 +124,17 @@ func (r roll) of(name string) Host {
 	return host.At(time.Now())
 }
 
-// stall says why a hop that is due or running is not moving, or "". retry holds the flags with which a retry would help, if one would.
-func (r roll) stall(hop handoff.Hop) (reason, retry string) {
+// stall says why a hop that is due or running is not moving, or "".
+func (r roll) stall(hop handoff.Hop) string {
 	switch {
 	case hop.State == handoff.Running && r.reports != nil:
 		if host := r.of(hop.Outcome.By.Name); host.State == HostSilent {
-			return fmt.Sprintf("lost: %s claimed it and has been silent for %s; it is not run again by itself", host.Name, Age(*host.Seen)), " --force, if that host is gone for good"
+			return fmt.Sprintf("lost: %s claimed it and has been silent for %s; it is not run again by itself", host.Name, Age(*host.Seen))
 		}
 	case hop.State == handoff.Due:
-		return cmp.Or(r.stranger(hop.Agent), r.absence(hop.Agent)), ""
+		return cmp.Or(r.stranger(hop.Agent), r.absence(hop.Agent))
 	}
-	return "", ""
+	return ""
 }
 
 // stranger says so if the roster has nobody who answers for a recipient.
@@ -149,7 +163,9 @@ func (r roll) absence(recipient steps.Agent) string {
 			reasons = append(reasons, fmt.Sprintf("%s has been silent for %s", host.Name, Age(*host.Seen)))
 		case host.State == HostBlocked:
 			reasons = append(reasons, fmt.Sprintf("%s is blocked: %s", host.Name, host.Reason))
-		case host.State == HostUnknown && (host.Seen != nil || host.OS != ""): // a person has no system, and never reports
+		case host.Seen == nil && host.OS != "": // a person has no system, and never reports
+			reasons = append(reasons, host.Name+" has never been heard from")
+		case host.Seen != nil && host.State == HostUnknown:
 			reasons = append(reasons, fmt.Sprintf("it is unknown whether %s is there: %s", host.Name, cmp.Or(host.Reason, "its report is of a newer kind")))
 		case agent.OS != "" && host.OS != agent.OS:
 			reasons = append(reasons, fmt.Sprintf("%s runs %s, and cannot take an entry for %s", host.Name, host.OS.Name(), agent.OS.Name()))

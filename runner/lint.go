@@ -45,11 +45,14 @@ func Lint(ctx context.Context, options Options, path string) Result {
 }
 
 func (c *command) toLint(ctx context.Context, path string) (snapshot board.Snapshot, err error) {
+	if path == "" && (c.hasBoard() || !exists(filepath.Join(c.repo.Root, c.project().HandoffFile))) { // the checkout may be older than the board
+		_, err = c.up.Recall(ctx)
+	}
 	if path != "" || !c.hasBoard() {
 		snapshot.File, err = c.readLocal(path)
 		return snapshot, err
 	}
-	if _, err := c.up.Recall(ctx); err != nil {
+	if err != nil {
 		return snapshot, err
 	}
 	if snapshot.Commit = c.up.Tip(c.project().FileBranch()); snapshot.Commit == "" {

@@ -110,6 +110,8 @@ func (n *notifier) final(ctx context.Context, run *protocol.Run) {
 	description := string(report.State) + ": " + cmp.Or(report.Caution, report.Reason, run.Entry)
 	if slices.ContainsFunc(report.Gates, func(g outcome.Gate) bool { return g.Skipped }) {
 		description = "gate skipped; " + description
+	} else if slices.ContainsFunc(report.Gates, func(g outcome.Gate) bool { return len(g.Result.Stages) == 0 }) {
+		description = "no gate; " + description
 	}
 	first, last := run.FirstCommit(), run.FirstCommit()
 	if report.Baseline != nil {

@@ -31,7 +31,11 @@ func Show(ctx context.Context, options Options, id string) Result {
 		for _, notes := range []*handoff.File{archive, file} {
 			c.addNotesOn(st.Entry, notes)
 		}
-		c.result.Raise(Idle, strings.TrimSuffix(fmt.Sprintf("%s: %s", whereabouts(entry), entry.Reason), ": "), "")
+		var hops []string
+		for _, r := range entry.Recipients {
+			hops = append(hops, fmt.Sprintf("%s for %s", r.State, r.Name))
+		}
+		c.result.Raise(Idle, strings.Join(appendNew(nil, strings.Join(hops, ", "), entry.Caution, entry.Reason), "; "), "")
 		return nil
 	})
 }

@@ -103,7 +103,7 @@ func (w *watch) poll(ctx context.Context) (ended bool, err error) {
 	if ended {
 		w.verdictOf(entry, st)
 	} else if entry.Stalled {
-		w.state += ", but " + entry.Reason
+		w.state += "; " + entry.Reason
 	}
 	return ended, nil
 }

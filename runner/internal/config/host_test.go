@@ -82,3 +82,23 @@ func TestALinkToNothingIsNotAnAbsentFile(t *testing.T) {
 	_, err := ReadHost(home)
 	rejected(t, err, "open "+path, "readable")
 }
+
+func TestWake(t *testing.T) {
+	home, _ := homeWith(t, "[wake]\npreset = 'Codex'\n")
+	host, err := ReadHost(home)
+	if w := host.Wake; err != nil || w.Preset != "codex" || len(w.On) != 1 || w.On[0] != "needs-agent" || w.PerDay != 10 || w.Timeout != 30*time.Minute {
+		t.Errorf("got %+v, %v", w, err)
+	}
+	for text, want := range map[string]string{
+		"[wake]\npreset = 'gpt'":                       `:2: preset = "gpt"`,
+		"[wake]\npreset = 'codex'\ncommand = ['a']":    `:3: command = "a"`,
+		"[wake]\ncommand = 'agent --flag'":             ":2: command has a value",
+		"[wake]\ncommand = ['a']\non = ['passed']":     `:3: on = "passed"`,
+		"[wake]\ncommand = ['a']\nper_day = -1":        `:3: per_day = "-1"`,
+		"[wake]\ncommand = ['a']\ntimeout = 'a while'": `:3: timeout = "a while"`,
+	} {
+		home, path := homeWith(t, text)
+		_, err := ReadHost(home)
+		rejected(t, err, path+want, " ")
+	}
+}

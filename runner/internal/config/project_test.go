@@ -69,7 +69,7 @@ func TestDefaults(t *testing.T) {
 
 func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 	want := Project{
-		Remote: "forge", Branch: "release/1", HandoffFile: "docs/hand off.md", ArchiveFile: "docs/hand off-archive.md", History: NoHistory,
+		Remote: "forge", Branch: "release/1", HandoffFile: "docs/hand off.md", ArchiveFile: "docs/hand off-archive.md", History: NoHistory, Land: Push,
 		StepTimeout: 90 * time.Minute, GateTimeout: time.Hour, Leftovers: Stash,
 		Roster: []steps.Agent{{Name: "Codex", Host: "osa", OS: platform.FreeBSD}},
 		Gate:   []gate.Stage{{Name: "test", Run: "make\nmake check", Reuse: true}},
@@ -141,6 +141,14 @@ func TestErrorsGiveLineCauseAndRemedy(t *testing.T) {
 		{"\nagent = [{name = 'A', os = 'beos'}]", `2: os = "beos"`, "freebsd"},
 		{"[[agent]]\nname = 'A'\nos = 'linux'\n[iso]\nos = 'nux'", `5: os = "nux"`, "freebsd"},
 		{"[[gate]]\nname = 'a'\nrun = 'x'\n[[gate]]\nname = 'b'", `4: run = ""`, "run"},
+		{"\nboard = 'a b'", `2: board = "a b"`, "handoffs"},
+		{"\nland = 'merge'", `2: land = "merge"`, "propose"},
+		{"\npresence = 'yes'", "2: presence has a value", "presence = true"},
+		{"[[agent]]\nname = 'A'\ntags = 'zfs'", "3: tags has a value", `["one"`},
+		{"[[agent]]\nname = 'A'\ntags = ['zfs, iso']", `3: tags = "zfs, iso"`, "hyphens"},
+		{"[[sibling]]\ndir = 'a/b'\nurl = 'x'", `2: dir = "a/b"`, "one name"},
+		{"[[sibling]]\ndir = 'a'\nurl = '--upload-pack=x'", "3: url = ", "git clone"},
+		{"[[gate]]\nname = 'a'\nrun = 'x'\njunit = '../x'", `4: junit = "../x"`, "root"},
 		{"\xff\xfea\x00", "1: the file is UTF-16", "UTF-8"},
 	} {
 		for _, text := range []string{test.text, "\ufeff" + crlf(test.text)} {

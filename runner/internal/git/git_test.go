@@ -49,6 +49,14 @@ func TestAnEndedContextStopsGitAndItsChildren(t *testing.T) {
 	}
 }
 
+func TestACommandEndsAtItsLimit(t *testing.T) {
+	client := standIn(t, "sleep 600 | cat")
+	client.Limit = 50 * time.Millisecond
+	if _, err := client.Run(t.Context(), "commit-tree"); err == nil || !strings.Contains(err.Error(), "50ms") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestEnvironLeavesOtherRepositoriesAlone(t *testing.T) {
 	r, other := gittest.New(t), gittest.New(t)
 	env := append(slices.Clone(r.Env), "GIT_DIR="+other.Path(".git"), "GIT_WORK_TREE="+other.Dir, "GIT_INDEX_FILE=x", "GIT_SSH=kept")

@@ -58,6 +58,20 @@ func TestTheLockEndsWithItsHolderNotItsChildren(t *testing.T) {
 	ok(t, err)
 }
 
+func TestALockPastItsLimitsIsAFault(t *testing.T) {
+	s := In(t.TempDir())
+	release, err := s.Lock()
+	ok(t, err)
+	defer release()
+	if _, err := s.Lock(); err == nil || fault.Of(err).Kind != fault.Busy {
+		t.Errorf("within its limits: got %v", err)
+	}
+	s.Expect(-2 * slack)
+	if _, err := s.Lock(); !fault.Is(err, fault.Stuck) {
+		t.Errorf("past them: got %v", err)
+	}
+}
+
 func TestAReusedProcessIDIsNoHolder(t *testing.T) {
 	s, earlier := In(t.TempDir()), identify(os.Getpid())
 	earlier.Start--

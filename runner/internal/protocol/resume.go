@@ -82,6 +82,9 @@ func Resume(w Writer, t Turn, p steps.Plan, answer Answer, journal []*Run) (*Run
 		return nil, err
 	}
 	if answer.Run && step.Kind == steps.Manual {
+		if at != stop.Run.Step {
+			return nil, fault.Refuse(fmt.Sprintf("%q stopped before step %d, so its commands were never shown", r.Entry, at), w.Command("resume", r.Entry)+" goes on to it")
+		}
 		r.From, r.Insists = at, true
 	}
 	answer.record(r, stop, step)

@@ -102,6 +102,11 @@ func (m *machine) measured(trouble string) Action {
 // end closes the working phase. From here on, no step can start.
 func (m *machine) end(state handoff.State, reason string) Action {
 	m.Report.End(state, reason)
+	for i := range m.Report.Steps {
+		if step := &m.Report.Steps[i]; step.Number != m.Report.Run.Step { // resume --run is for the step at which it stopped
+			step.Offered, step.Rewrite = "", ""
+		}
+	}
 	m.Phase, m.Report.At, m.Process, m.pushing = PhaseLanding, m.now, nil, nil
 	if m.Commits.Aside == "" {
 		m.Commits.Local, m.Commits.Head = "", ""

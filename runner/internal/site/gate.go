@@ -90,7 +90,10 @@ func (s *Site) runGate(ctx context.Context, g *gate.Gate, options gate.Options, 
 		s.Progress.Begin("gate: " + stage.Name)
 		fmt.Fprintf(out, "\n==> gate %s: %s\n", stage.Name, stage.Run)
 	}
-	options.End = func(stage gate.StageResult) { s.Progress.Say("gate: " + outcome.StageSummary(stage)) }
+	options.End = func(stage gate.StageResult) {
+		stage.Reason = "" // the result tells it
+		s.Progress.Say("gate: " + outcome.StageSummary(stage))
+	}
 	result, err := g.Run(limited, options)
 	for i := range result.Stages {
 		if stage := &result.Stages[i]; stage.State == gate.Interrupted && ctx.Err() == nil {

@@ -132,6 +132,9 @@ func (u *Upstream) readSettings() error {
 	if err != nil {
 		return u.onRemote(err, u.Project.Branch)
 	}
+	if board := u.Project.Board; board != "" && project.Board == "" {
+		u.Warn(fmt.Sprintf("%s does not set board = %q, so its own handoff file rules until that change is merged", u.Name(u.Project.Branch), board))
+	}
 	// A new remote or branch takes effect once it has been pulled.
 	project.Remote, project.Branch = u.Project.Remote, u.Project.Branch
 	if project.HandoffFile != u.Project.HandoffFile || project.Board != u.Project.Board {

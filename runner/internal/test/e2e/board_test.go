@@ -336,7 +336,7 @@ func TestMoveToABoard(t *testing.T) {
 	scout := w.Host("Scout")
 	scout.Run(0, "relay") // main's file still rules
 	hermes.Env = []string{"PATH=" + filepath.Dir(rig.Binary(t)) + ":" + os.Getenv("PATH")}
-	out, err := hermes.Command("sh", "-ec", strings.TrimSuffix(hint, ", and merge that branch")).CombinedOutput()
+	out, err := hermes.Command("sh", "-ec", hint).CombinedOutput()
 	if err != nil {
 		t.Fatalf("the hint %q: %v\n%s", hint, err, out)
 	}

@@ -168,7 +168,7 @@ func TestExampleConfigsWork(t *testing.T) {
 	w.Write(osa.Home.Dir, files{".config/agent-runner/config.toml": example("config.toml")})
 	w.Must(os.Rename(osa.Home.Key.Path, osa.Home.Path(".ssh/colibri-cron")))
 	sent := osa.JSON(0, "handoff", "--as", "hermes", "--iso")
-	matches(t, strings.Join(sent.Warnings, "\n"), `^no gate.*\nit is unknown whether Codex is there.*$`)
+	matches(t, strings.Join(sent.Warnings, "\n"), `^no gate.*\nCodex has never been heard from$`)
 	result := osa.JSON(0, "relay", "--dry-run", "--platform", "freebsd")
 	equal(t, "plan", stepStates(only(t, result)), "planned planned planned planned covered")
 	equal(t, "warnings", len(result.Warnings), 0)

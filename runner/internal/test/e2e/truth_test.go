@@ -3,8 +3,10 @@ package e2e
 import (
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 
+	"agent-runner/platform"
 	"agent-runner/runner/internal/test/rig"
 	"agent-runner/runner/internal/test/testbed"
 )
@@ -282,4 +284,31 @@ func TestInitDraftsAGate(t *testing.T) {
 	has(t, claude.Run(0, "relay"), "there is no gate")
 	has(t, claude.Run(0, "init"), "drafted the gate's stage")
 	has(t, claude.Run(0, "gate", "--dry-run"), "go test")
+}
+
+func TestASignerThatHangsEndsOnSIGTERM(t *testing.T) {
+	w, claude := start(t)
+	w.Write(w.Dir, files{"bin/signer": "#!/bin/sh\necho $$ >\"$WORLD/pid\"\nhold signing\n"})
+	claude.Git("config", "commit.gpgsign", "true")
+	claude.Git("config", "gpg.program", "signer")
+	w.SendSteps("`mark never`")
+	run := claude.Start("relay")
+	w.Await("signing")
+	w.Must(run.Process.Signal(syscall.SIGTERM))
+	has(t, run.Want(3), "SIGTERM")
+	w.Until("the signer's end", func() bool { return !childLives(w) })
+	outcomes(t, w, "")
+}
+
+func TestABinaryThatAnotherEntryRebuiltIsNotVouchedFor(t *testing.T) {
+	w, claude := startCargo(t, isoConfig(platform.Current(), `"daemon", "colibri"`))
+	isoCheckout(claude)
+	w.Send(entry{Title: "ISO", Steps: []string{isoSteps[0], "`test -e \"$WORLD/released-go\"`", isoSteps[2]}})
+	claude.Run(1, "relay")
+	w.Push(files{"cli/src/main.rs": "fn main() {\n    println!(\"other\");\n}\n"})
+	w.Send(entry{Title: "Other", Steps: isoSteps[:1]})
+	claude.Run(0, "relay")
+	w.Release("go")
+	has(t, claude.Run(1, "resume", "ISO"), "colibri")
+	lacks(t, w.Marks(), "iso-YES")
 }
