@@ -29,6 +29,8 @@ type layout struct {
 	remote, url string
 	// borrows is the repository whose objects it reads, or nil.
 	borrows *checkout.Checkout
+	// sameHop keeps the branches, tags and stashes that the hop's steps have made, for its later steps.
+	sameHop bool
 }
 
 // lasting are the parts of a git directory that outlast a run. All else goes, such as a rebase that a step left half done.
@@ -37,18 +39,13 @@ var lasting = []string{"objects", "modules", "lfs", "shallow", "refs", "HEAD", o
 // lay writes the git directory. It is a handful of small files, and starting git for each would take longer than a relay.
 func (m managed) lay(l layout) error {
 	m.Close()
-	entries, _ := os.ReadDir(m.GitDir)
-	var err error
-	for _, entry := range entries {
-		if !slices.Contains(lasting, entry.Name()) {
-			err = errors.Join(err, os.RemoveAll(m.path(entry.Name())))
-		}
+	parts, refs := lasting, []string{"agent-runner"}
+	if l.sameHop { // all stashes but the last are only in the log
+		parts, refs = append([]string{"logs"}, parts...), append(refs, "heads", "tags", "stash")
 	}
-	entries, _ = os.ReadDir(m.path("refs"))
-	for _, entry := range entries {
-		if entry.Name() != "agent-runner" {
-			err = errors.Join(err, os.RemoveAll(m.path("refs", entry.Name())))
-		}
+	err := errors.Join(removeAllBut(m.GitDir, parts), removeAllBut(m.path("refs"), refs))
+	if l.branch != "" { // it would hide the one in packed-refs
+		err = errors.Join(err, os.RemoveAll(m.path("refs", "heads", l.branch)))
 	}
 	for _, dir := range []string{"objects/info", "objects/pack", "refs/heads", "info"} {
 		err = errors.Join(err, os.MkdirAll(m.path(dir), 0o755))
@@ -56,6 +53,16 @@ func (m managed) lay(l layout) error {
 	files := l.files(m.Checkout)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		err = errors.Join(err, os.WriteFile(m.path(name), []byte(files[name]), 0o600))
+	}
+	return err
+}
+
+func removeAllBut(dir string, names []string) (err error) {
+	entries, _ := os.ReadDir(dir) // a new repository has none
+	for _, entry := range entries {
+		if !slices.Contains(names, entry.Name()) {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(dir, entry.Name())))
+		}
 	}
 	return err
 }

@@ -125,6 +125,7 @@ func (t *Tree) abandon(cause error) error {
 }
 
 // reset makes the tree exactly a commit. before is what it holds, all of it saved.
+// The label names a run only once that has been claimed, so a new hop inherits nothing.
 func (t *Tree) reset(ctx context.Context, commit git.Hash, branch string, before contents) error {
 	up := t.trees.up
 	refs, err := t.refs(ctx, branch)
@@ -138,7 +139,7 @@ func (t *Tree) reset(ctx context.Context, commit git.Hash, branch string, before
 		}
 	}
 	url := from(up.Repo.Root, up.Repo.Config.Get("remote."+up.Project.Remote+".url"))
-	if err := t.lay(layout{commit: commit, branch: branch, refs: refs, remote: up.Project.Remote, url: url, borrows: up.Repo}); err != nil {
+	if err := t.lay(layout{commit: commit, branch: branch, refs: refs, remote: up.Project.Remote, url: url, borrows: up.Repo, sameHop: t.label.Run != ""}); err != nil {
 		return err
 	}
 	if !inPlace {
