@@ -13,6 +13,7 @@ import (
 	"agent-runner/runner/internal/journal"
 	"agent-runner/runner/internal/protocol"
 	"agent-runner/runner/internal/site"
+	"agent-runner/runner/internal/workspace"
 )
 
 // command is one call of the API: what it has found so far, and what it must let go of.
@@ -110,6 +111,9 @@ func (c *command) equip(ctx context.Context, run RunOptions) {
 
 // begin takes the lock, finds the remote's tips with fetch, and delivers whatever an earlier command left.
 func (c *command) begin(ctx context.Context, run RunOptions, fetch func(context.Context) error) error {
+	if workspace.IsOwn(c.repo) { // its journal would be one that no later relay reads
+		return fault.Reject(c.repo.Root+" is one of the runner's own trees, from which no entry is run", "run this in the checkout, or name that with -C")
+	}
 	if err := c.lock(); err != nil {
 		return err
 	}

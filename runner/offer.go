@@ -103,7 +103,7 @@ func (c *command) publishOffer(ctx context.Context, code *offer, e *handoff.Entr
 		return outcome.Gate{}, err
 	}
 	if !pushed && code.branch == project.Branch && project.Land == config.Propose {
-		code.branch, code.named = protocol.SideBranch(e.From.Name, handoff.RunID(code.commit.Short())), true // the same commit is proposed once
+		code.branch, code.named = protocol.ProposalOf(e.From.Name, code.commit), true
 		if err := c.up.Fetch(ctx, code.branch); err != nil {
 			return outcome.Gate{}, err
 		}

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/outcome"
 	"agent-runner/runner/internal/plan"
@@ -19,6 +20,11 @@ var notInRefName = regexp.MustCompile(`[^a-z0-9]+`)
 // SideBranch names the branch for the commits of a run that are proposed, or cannot land.
 func SideBranch(agent string, run handoff.RunID) string {
 	return BranchPrefix + strings.TrimLeft(notInRefName.ReplaceAllString(strings.ToLower(agent), "-")+"-", "-") + string(run)
+}
+
+// ProposalOf names the branch on which a sender proposes a commit, so that the same commit is proposed once.
+func ProposalOf(agent string, commit git.Hash) string {
+	return SideBranch(agent, handoff.RunID(commit.Short()))
 }
 
 // push lands the commits so far in the middle of a step that says git push.

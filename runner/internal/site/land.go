@@ -27,7 +27,7 @@ func (h *hands) land(ctx context.Context) (protocol.Seen, error) {
 	head, to := h.run.Commits.Head, h.destination()
 	h.follow(ctx)
 	if !h.fetched { // the steps may have pulled or pushed by themselves, and the entry may have been closed
-		if err := h.Up.FetchWith(ctx, to.Branch, to.Proposal, h.ownProposal(to)); err != nil {
+		if err := h.Up.FetchWith(ctx, h.candidates(to)...); err != nil {
 			return nil, err
 		}
 		h.fetched = true
@@ -62,10 +62,18 @@ func (h *hands) ownProposal(to protocol.Code) string {
 	return protocol.SideBranch(h.run.Report.By.Name, h.run.ID())
 }
 
+// candidates names the branches that may have the run's commits already. The last is where a step's own runner handoff proposes them.
+func (h *hands) candidates(to protocol.Code) []string {
+	if to.Landing != protocol.ByProposal {
+		return []string{to.Branch, to.Proposal}
+	}
+	return []string{to.Branch, to.Proposal, h.ownProposal(to), protocol.ProposalOf(h.run.Report.By.Name, h.run.Commits.Head)}
+}
+
 // consider returns the branch to push to as the tips now stand, or else what is seen in place of a push.
 func (h *hands) consider(ctx context.Context, to protocol.Code) (string, protocol.Seen, error) {
 	up, c := h.Up, h.run.Commits
-	for _, branch := range []string{to.Branch, to.Proposal, h.ownProposal(to)} {
+	for _, branch := range h.candidates(to) {
 		if there, err := up.Repo.Contains(ctx, up.Tip(branch), c.Head); there || err != nil {
 			return branch, protocol.Landed{}, err
 		}

@@ -19,6 +19,9 @@ const (
 	ownHead = "agent-runner-head"
 )
 
+// IsOwn reports whether a repository is one of the runner's own.
+func IsOwn(repo *checkout.Checkout) bool { return exists(filepath.Join(repo.GitDir, ownHead)) }
+
 // layout is all of a managed repository but its objects and files.
 type layout struct {
 	commit git.Hash
@@ -34,7 +37,8 @@ type layout struct {
 }
 
 // lasting are the parts of a git directory that outlast a run. All else goes, such as a rebase that a step left half done.
-var lasting = []string{"objects", "modules", "lfs", "shallow", "refs", "HEAD", ownIndex}
+// In agent-runner, a runner that a step has called remembers an entry whose push was cut off.
+var lasting = []string{"objects", "modules", "lfs", "shallow", "refs", "HEAD", ownIndex, "agent-runner"}
 
 // lay writes the git directory. It is a handful of small files, and starting git for each would take longer than a relay.
 func (m managed) lay(l layout) error {
@@ -47,7 +51,7 @@ func (m managed) lay(l layout) error {
 	if l.branch != "" { // it would hide the one in packed-refs
 		err = errors.Join(err, os.RemoveAll(m.path("refs", "heads", l.branch)))
 	}
-	for _, dir := range []string{"objects/info", "objects/pack", "refs/heads", "info"} {
+	for _, dir := range []string{"objects/info", "objects/pack", "refs/heads", "info", "agent-runner"} {
 		err = errors.Join(err, os.MkdirAll(m.path(dir), 0o755))
 	}
 	files := l.files(m.Checkout)
@@ -84,7 +88,7 @@ func (l layout) files(person *checkout.Checkout) map[string]string {
 		return files
 	}
 	files["objects/info/alternates"] = filepath.Join(l.borrows.CommonDir, "objects") + "\n"
-	for _, name := range []string{"shallow", "info/exclude"} {
+	for _, name := range []string{"shallow", "info/exclude", "agent-runner/trusted.json"} {
 		if text, err := os.ReadFile(filepath.Join(l.borrows.CommonDir, name)); err == nil {
 			files[name] = string(text)
 		}
