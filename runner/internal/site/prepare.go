@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -127,11 +128,16 @@ func (h *Host) source(ctx context.Context, t protocol.Turn) (protocol.Source, er
 		return source, nil
 	}
 	named := source.Commit
-	if source.Commit, err = up.OnABranch(ctx, named, source.Branch, source.Proposal); source.Commit == "" && err == nil {
-		err = fault.Refuse(fmt.Sprintf("commit %s is on no branch of %s; its branch may have been deleted, rewritten or squashed", named.Short(), up.Project.Remote),
-			"hand off the code as it now stands, or push that commit and "+h.Board.Writer().Command("retry", t.Entry.ID))
+	if source.Commit, err = up.OnABranch(ctx, named, source.Branch, source.Proposal); source.Commit != "" || err != nil {
+		return source, err
 	}
-	return source, err
+	retry := h.Board.Writer().Command("retry", t.Entry.ID)
+	if exists(filepath.Join(up.Repo.CommonDir, "shallow")) {
+		return source, fault.Refuse(fmt.Sprintf("this host's clone is shallow, and cannot tell whether a branch of %s has commit %s", up.Project.Remote, named.Short()),
+			"git fetch --unshallow on this host, then "+retry)
+	}
+	return source, fault.Refuse(fmt.Sprintf("commit %s is on no branch of %s; its branch may have been deleted, rewritten or squashed", named.Short(), up.Project.Remote),
+		"hand off the code as it now stands, or push that commit and "+retry)
 }
 
 // unchecked returns the source as the entry names it, and finds the tips of its branches.
