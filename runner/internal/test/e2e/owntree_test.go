@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -52,6 +53,10 @@ func TestABoardTakesOnlySignedCommits(t *testing.T) {
 	claude.Run(0, "trust", forged)
 	claude.Run(0, "relay")
 	has(t, w.Marks(), "forged")
+
+	signWithOwnKey(w.Author)
+	w.Send(entry{Title: "Sends", Steps: []string{"`" + rig.Binary(t) + " tell --to hermes 'A step trusts what its host does'`"}})
+	claude.Run(0, "relay")
 }
 
 // library is a repository beside the project's, for a submodule.
@@ -115,10 +120,22 @@ func TestAnOwnTreeHasTheRemotesTags(t *testing.T) {
 	equal(t, "marks", w.Marks(), "v1 v2")
 }
 
+func TestAHopKeepsItsTagsAndStashesAndTheNextHasNone(t *testing.T) {
+	w, claude := startBoard(t, quickGate)
+	const stash = "`echo %s >README.md && git stash -q`"
+	w.SendSteps(commitsFile("made"), "`git tag -am v1 v1 && git branch side`", fmt.Sprintf(stash, "first"), fmt.Sprintf(stash, "second"), "`echo more >>made`",
+		"Decide whether to release it", "`git stash drop -q && git stash pop -q && grep first README.md && git rev-parse side`", "`git push -q origin v1`", "`git tag private`")
+	claude.Run(5, "relay")
+	claude.Run(0, "resume", "Job")
+	equal(t, "the tag", w.Git("rev-parse", "v1^{commit}"), w.Tip())
+	w.Send(entry{Title: "Next", Steps: []string{"`test -z \"$(git tag --list private)$(git branch --list side)$(git stash list)\"`"}})
+	claude.Run(0, "relay")
+}
+
 func TestABoardFromALinkedWorktreeAndAShallowClone(t *testing.T) {
 	w, linked := startBoard(t, quickGate)
 	old := w.PushTo("old", files{"code": "old"})
-	w.Push(files{"code": "one"})
+	hidden := w.PushTo("main", files{"code": "one"})
 	w.Push(files{"code": "two"})
 	linked.Git("worktree", "add", "-q", "-b", "topic", "../linked")
 	linked.Dir = filepath.Join(linked.Dir, "../linked")
@@ -140,6 +157,9 @@ func TestABoardFromALinkedWorktreeAndAShallowClone(t *testing.T) {
 		h.Git("fsck", "--no-dangling")
 	}
 	equal(t, "runs on the old commit", strings.Count(w.Marks(), "old"), 2)
+
+	w.Send(entry{Title: "Hidden", To: "Scout", Steps: []string{"`mark $(cat code)`"}, Fields: ref("main", hidden)})
+	has(t, shallow.Run(1, "relay"), "git fetch --unshallow")
 }
 
 func TestABoardUnattended(t *testing.T) {
@@ -177,6 +197,29 @@ func TestAStepInAnOwnTreeHandsOff(t *testing.T) {
 	w.Host("Scout").Run(0, "relay")
 	has(t, w.Marks(), "made")
 	outcomes(t, w, "Claude passed, Scout passed")
+}
+
+func TestAStepThatHandsOffProposesAndSendsOnce(t *testing.T) {
+	w, claude := startBoard(t, "land = 'propose'")
+	handOff := rig.Binary(t) + " handoff --to scout --title Next --step true --retry-for 0"
+	w.SendSteps(commitsFile("made"), "`"+handOff+"`")
+	claude.Run(0, "relay")
+	equal(t, "proposals", len(strings.Fields(w.Git("branch", "--list", "agent-runner/*"))), 1)
+
+	w.Send(entry{Title: "Cut", Steps: []string{"`hold a && " + strings.Replace(handOff, "Next", "Once", 1) + "`"}})
+	run := claude.Start("relay", "--retry-for", "0")
+	w.Await("a")
+	pauseAfterPush(w)
+	w.Release("a")
+	dropAfterPush(w)
+	run.Want(4)
+	w.Proxy.Up()
+	claude.Run(1, "relay")
+	claude.Run(0, "resume", "Cut")
+	equal(t, "entries sent", len(regexp.MustCompile(`(?m)^### .* - Once$`).FindAllString(w.File(), -1)), 1)
+
+	w.Send(entry{Title: "Nested", Steps: []string{"`" + rig.Binary(t) + " relay`"}})
+	has(t, claude.Run(1, "relay"), "one of the runner's own trees")
 }
 
 // commitsFile returns a step that commits a file which holds its own name.
