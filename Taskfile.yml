@@ -38,6 +38,10 @@ tasks:
     desc: Time the runner beside its peers, and at scale (needs sshd, cargo and ansible-pull)
     cmd: CI=true go test ./runner/internal/test/bench -run '^$' -bench . -benchtime 1x -timeout 60m {{.CLI_ARGS}}
 
+  agents:
+    desc: Try the real Claude Code and Codex against a mock model (needs Linux, npm and sshd)
+    cmd: .ci/agents {{.CLI_ARGS}}
+
   govulncheck:
     desc: Look for known vulnerabilities in the dependencies
     cmd: .ci/tool govulncheck ./...
