@@ -29,13 +29,14 @@ func (u *Upstream) sighting() journal.Slot[sighting] {
 }
 
 func (u *Upstream) remember() {
-	if p := &u.Project; !u.DryRun && u.Main() != "" {
+	if p := &u.Project; !u.DryRun && !u.recalled && u.Main() != "" {
 		u.sighting().Cache(sighting{u.Main(), time.Now(), p.Remote, p.Branch, p.Board, u.tips[p.Board]})
 	}
 }
 
 // Recall takes the tips that were last seen, for when the remote cannot be reached. It returns when that was, if that is known.
 func (u *Upstream) Recall(ctx context.Context) (at time.Time, err error) {
+	u.recalled = true
 	seen, p := u.sighting().Cached(), &u.Project
 	if tip, _ := u.Repo.Resolve(string(seen.Tip)); tip == "" {
 		seen = sighting{Tip: cmp.Or(u.Tracking(p.Branch), u.Repo.Opened), At: u.lastFetch()}

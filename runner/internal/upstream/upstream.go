@@ -53,6 +53,8 @@ type Upstream struct {
 	boardChecked git.Hash
 	tracer       *lineage.Tracer
 	race         race
+	// recalled is set while the tips come from memory, and so are no news of the remote.
+	recalled bool
 }
 
 // New uses no network.
@@ -134,6 +136,7 @@ func (u *Upstream) FetchAll(ctx context.Context, branches ...string) error {
 			return err
 		}
 	}
+	u.recalled = false
 	u.remember()
 	return nil
 }
