@@ -53,6 +53,7 @@ const (
 	CauseBoard       = fault.Board
 	CauseTree        = fault.Tree
 	CauseSibling     = fault.Sibling
+	CauseSubmodule   = fault.Submodule
 	CauseStuck       = fault.Stuck
 	CauseStopped     = fault.Stopped
 	CauseHost        = fault.Host

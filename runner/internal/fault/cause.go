@@ -28,6 +28,7 @@ const (
 	Board       Cause = "board"
 	Tree        Cause = "tree"
 	Sibling     Cause = "sibling"
+	Submodule   Cause = "submodule"
 	Stuck       Cause = "stuck"
 	Stopped     Cause = "stopped"
 	Host        Cause = "host"

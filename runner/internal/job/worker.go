@@ -88,7 +88,7 @@ func (w *Worker) Relay(ctx context.Context, me protocol.Me, only string) error {
 		t := turns[next]
 		stale, err := w.take(ctx, me, t)
 		taken[t.Key()] = !stale
-		if fault.Is(err, fault.Platform, fault.Untrusted) && !t.Claimed() { // this entry's alone, so it must not hold up the rest
+		if fault.Is(err, fault.Platform, fault.Untrusted, fault.Submodule) && !t.Claimed() { // this entry's alone, so it must not hold up the rest
 			w.Listen(PassedOver{t, err})
 		} else if err != nil {
 			w.announce(ctx, me, only, err)

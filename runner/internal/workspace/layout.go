@@ -124,6 +124,9 @@ func (l layout) config(person *checkout.Checkout) string {
 		{"gc.auto", "0"}, {"maintenance.auto", "false"},
 		{"remote." + l.remote + ".url", l.url}, {"remote." + l.remote + ".fetch", "+refs/heads/*:refs/remotes/" + l.remote + "/*"},
 	}
+	if l.remote != "origin" { // on a detached HEAD, a submodule's relative URL starts from that one
+		settings = append(settings, [2]string{"remote.origin.url", l.url})
+	}
 	if l.branch != "" { // with itself for an upstream, a plain git pull or git push moves nothing
 		settings = append(settings, [2]string{"branch." + l.branch + ".remote", "."}, [2]string{"branch." + l.branch + ".merge", "refs/heads/" + l.branch})
 	}

@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"agent-runner/runner/internal/checkout"
+	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
 )
 
@@ -221,9 +222,16 @@ func (m managed) fillSubmodules(ctx context.Context) error {
 	if !m.HasSubmodules() {
 		return nil
 	}
+	url, err := m.Git.Run(ctx, "config", "--local", "remote.origin.url")
+	if err != nil {
+		return err
+	}
+	// A relative URL starts from the branch's remote, which here is ".".
+	submodule := []string{"-c", "remote...url=" + url, "submodule"}
 	for _, args := range [][]string{{"sync", "-q", "--recursive"}, {"update", "-q", "--init", "--checkout", "--force", "--recursive"}} {
-		if _, err := m.Git.Run(ctx, append([]string{"submodule"}, args...)...); err != nil {
-			return err
+		if _, err := m.Git.Run(ctx, slices.Concat(submodule, args)...); err != nil {
+			return fault.Block(fault.Submodule, "cannot check out the submodules: "+strings.Join(strings.Fields(err.Error()), " "),
+				"see that their commits are pushed, and that this host may read them")
 		}
 	}
 	return nil

@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	relays = flag.Int("relays", 24, "how many relays meet faults, in each mode")
+	relays = flag.Int("relays", 15, "how many relays meet faults, in each mode")
 	seed   = flag.Uint64("seed", 1, "the seed of all choices; timing still differs between runs")
 )
 

@@ -70,7 +70,7 @@ func addLibrary(w *rig.World) library {
 	w.Must(err)
 	l := library{World: w, repo: repo, dir: filepath.Join(w.Dir, "library")}
 	w.Author.Git("clone", "-q", repo, l.dir)
-	w.Push(files{".gitmodules": "[submodule \"lib\"]\n\tpath = lib\n\turl = " + testbed.URL(repo) + "\n"})
+	w.Push(files{".gitmodules": "[submodule \"lib\"]\n\tpath = lib\n\turl = ../library\n"})
 	return l
 }
 
@@ -90,12 +90,19 @@ func (l library) bump(version string) {
 func TestSubmodulesInAnOwnTree(t *testing.T) {
 	w, claude := startBoard(t, "")
 	lib := addLibrary(w)
+	without := w.PushTo("without", files{"a": ""})
 	for _, version := range []string{"v1", "v2"} {
 		lib.bump(version)
 		w.Send(entry{Title: version, Steps: []string{"`test ! -e lib/stray && mark $(cat lib/version)`", "`echo edited >lib/version && touch lib/stray`"}})
 		claude.Run(0, "relay")
 	}
-	equal(t, "marks", w.Marks(), "v1 v2")
+	broken := w.PushTo("broken", files{".gitmodules": "[submodule \"other\"]\n\tpath = lib\n\turl = ../missing\n"})
+	w.Send(entry{Title: "Without", Steps: []string{"`test ! -e lib && mark without`"}, Fields: ref("without", without)},
+		entry{Title: "Broken", Steps: []string{"`mark broken`"}, Fields: ref("broken", broken)},
+		entry{Title: "Back", Steps: []string{"`mark $(cat lib/version)`"}})
+	equal(t, "cause", claude.JSON(3, "relay").Cause, "submodule")
+	equal(t, "marks", w.Marks(), "v1 v2 without v2")
+	claude.Run(0, "close", "Broken", "--note", "Its submodule is gone")
 
 	const inner = "`git -C lib commit -q --allow-empty -m Inner && git commit -qm Outer lib`"
 	claude.Git("config", "push.recurseSubmodules", "check")
