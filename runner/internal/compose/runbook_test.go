@@ -113,7 +113,7 @@ func TestRejectedRunbooks(t *testing.T) {
 
 func TestAnApprovalWaitsForAPerson(t *testing.T) {
 	for _, text := range append(prettiertest.Awkward(0), "Push results", "Run `make`", "Only step 1, and not the above", "(Hermes) done") {
-		read, written, err := roundTrip(t, Step{Command: "make a"}, Approval(text), Step{Command: "make b"})
+		read, written, err := roundTrip(t, Step{Command: "make a"}, Step{Task: text, Person: true}, Step{Command: "make b"})
 		if err != nil && strings.Contains(err.Error(), "is empty") {
 			continue
 		}

@@ -38,9 +38,6 @@ const (
 	personMark = "(human)"
 )
 
-// Approval returns the step of `handoff --approve`, which waits for a person. It goes to Steps like any other.
-func Approval(text string) Step { return Step{Task: text, Person: true} }
-
 // Steps returns the Steps field. Each step is written in the plainest way that the setting reads back truly.
 func Steps(list []Step, setting steps.Setting) ([]string, error) {
 	if len(list) == 0 {

@@ -31,7 +31,7 @@ repo = "a/b"
 token_file = "/etc/~token"
 `))
 	want := Host{
-		Path: path, Agent: "Codex", Key: home + "/.ssh/key", AllowedSigners: filepath.Dir(path) + "/signers", RetryFor: 5 * time.Minute,
+		Path: path, Agent: "Codex", Key: home + "/.ssh/key", AllowedSigners: filepath.Dir(path) + "/signers", RetryFor: 5 * time.Minute, Trees: home + "/.local/state/agent-runner",
 		Webhook: "https://example.org/hook", Forge: Forge{"https://codeberg.org", "a/b", "/etc/~token"},
 	}
 	if got, err := ReadHost(home); err != nil || !reflect.DeepEqual(got, want) {

@@ -60,7 +60,7 @@ func crlf(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") }
 func TestDefaults(t *testing.T) {
 	want := Project{
 		Remote: "origin", Branch: "main", HandoffFile: ".agent-handoff.md", ArchiveFile: ".agent-handoff-archive.md",
-		StepTimeout: 2 * time.Hour, GateTimeout: 2 * time.Hour, Leftovers: Keep, Commands: platform.DefaultCommands(),
+		StepTimeout: 2 * time.Hour, GateTimeout: 2 * time.Hour, Leftovers: Keep, Land: Push, Commands: platform.DefaultCommands(),
 	}
 	if got := parse(t, ""); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)
