@@ -102,7 +102,8 @@ func describe(e *handoff.Entry, hops []handoff.Hop) Entry {
 		if o := hop.Outcome; o != nil {
 			recipient.At, recipient.Baseline, recipient.Outcome = o.At, o.Baseline, strings.TrimSpace(o.Value)
 			recipient.Host, recipient.OS = cmp.Or(recipient.Host, o.By.Host), cmp.Or(recipient.OS, o.By.OS)
-			if entry.Baseline = cmp.Or(o.Baseline, entry.Baseline); !o.At.IsZero() && (entry.Since.Before(o.At) || len(hops) == 1) {
+			entry.Baseline = cmp.Or(o.Baseline, entry.Baseline)
+			if !o.At.IsZero() && (entry.Since.Before(o.At) || len(hops) == 1) {
 				entry.Since = o.At
 			}
 		}

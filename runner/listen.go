@@ -139,7 +139,8 @@ func (c *command) preview(run *protocol.Run, t protocol.Turn) (err error) {
 	c.tell(run.Entry, t.Entry, report)
 	c.result.Raise(Planned, "nothing was run", "")
 	entry := &c.result.Entries[len(c.result.Entries)-1]
-	if entry.GateSkipped = run.SkipGate; run.SkipGate || c.hasBoard() && !run.OwnTree() {
+	entry.GateSkipped = run.SkipGate
+	if run.SkipGate || c.hasBoard() && !run.OwnTree() {
 		return nil
 	}
 	entry.Gate, err = c.plannedStages(run.FirstCommit())

@@ -21,7 +21,8 @@ func Push(ctx context.Context, options Options, rebase bool) Result {
 		checkout := workspace.NewCheckout(c.up, branch)
 		checkout.Say = c.options.Progress.Say
 		err := c.beginPush(ctx, checkout, branch)
-		if c.result.Landing = NotLanded; err != nil {
+		c.result.Landing = NotLanded
+		if err != nil {
 			return err
 		}
 		c.result.Push, err = checkout.Publish(ctx, rebase, nil)

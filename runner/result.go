@@ -130,7 +130,8 @@ func Failure(reason, hint string) Result { return NewResult(Error, reason, hint)
 
 // Find adds a check of the host. A problem blocks it.
 func (r *Result) Find(f Finding) {
-	if r.Findings = append(r.Findings, f); f.Severity == Problem {
+	r.Findings = append(r.Findings, f)
+	if f.Severity == Problem {
 		r.Raise(Blocked, f.Subject+": "+f.Reason, f.Hint)
 	}
 }

@@ -42,7 +42,8 @@ func positive(target *time.Duration) *duration {
 
 // withDefault gives a flag its value until it is set.
 func (d *duration) withDefault(text string) *duration {
-	if d.text = text; d.Set(text) != nil {
+	d.text = text
+	if d.Set(text) != nil {
 		panic("bad default: " + text)
 	}
 	return d

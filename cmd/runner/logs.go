@@ -28,7 +28,8 @@ The ID "gate" names the last gate that ran outside a relay.`,
 				out = &end
 			}
 			result := runner.Logs(ctx, a.options, args[0], follow, out)
-			if result.Text = string(end.kept()); end.total > maxJSONLog {
+			result.Text = string(end.kept())
+			if end.total > maxJSONLog {
 				result.Warnings = append(result.Warnings, "text holds only the last 4 MiB; without --json, all is shown")
 			}
 			return result
@@ -47,7 +48,8 @@ type tail struct {
 }
 
 func (t *tail) Write(p []byte) (int, error) {
-	if t.bytes, t.total = append(t.bytes, p...), t.total+len(p); len(t.bytes) > 2*maxJSONLog {
+	t.bytes, t.total = append(t.bytes, p...), t.total+len(p)
+	if len(t.bytes) > 2*maxJSONLog {
 		t.bytes = append(t.bytes[:0], t.kept()...)
 	}
 	return len(p), nil

@@ -32,7 +32,8 @@ Without one, it happens in this checkout, which is first pulled, fast-forward on
 	a.pushFlags(cmd)
 	runFlags(cmd, &choice.RunOptions)
 	cmd.Flags().Func("entry", "take only the entry whose heading holds `ID`", func(id string) error {
-		if choice.Entry = id; id == "" { // as from a variable that is not set, which must not run everything
+		choice.Entry = id
+		if id == "" { // as from a variable that is not set, which must not run everything
 			return errors.New("want a part of an entry's heading")
 		}
 		return nil

@@ -84,7 +84,8 @@ other in .agent-handoff.md. runner pulls, runs the gate and the entry's steps, a
 func group(root *cobra.Command, title string, commands ...*cobra.Command) {
 	root.AddGroup(&cobra.Group{ID: title, Title: title})
 	for _, cmd := range commands {
-		if cmd.GroupID = title; cmd.Args == nil {
+		cmd.GroupID = title
+		if cmd.Args == nil {
 			cmd.Args, cmd.ValidArgsFunction = noArgs, cobra.NoFileCompletions
 		}
 		root.AddCommand(cmd)

@@ -91,7 +91,8 @@ func (s *Session) Dir() string {
 func (s *Session) Environ() []string {
 	env := slices.Clone(s.config.Env)
 	for name, v := range sorted(s.state.Variables) {
-		if env = environ.Unset(env, name); v.Exported && !v.Unset {
+		env = environ.Unset(env, name)
+		if v.Exported && !v.Unset {
 			env = append(env, name+"="+v.Value)
 		}
 	}

@@ -56,7 +56,8 @@ func (c *Checkout) replacedDirectories(from, to git.Hash, dir string) (dirs []st
 			dirs = append(dirs, path)
 		default:
 			below, err := c.replacedDirectories(before[name].hash, entry.hash, path)
-			if dirs = append(dirs, below...); err != nil {
+			dirs = append(dirs, below...)
+			if err != nil {
 				return nil, err
 			}
 		}

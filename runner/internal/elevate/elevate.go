@@ -91,7 +91,8 @@ func split(args []string) (user, command []string) {
 		if name, ok := strings.CutPrefix(option, "--user="); ok {
 			user = []string{"-u", name}
 		} else if takesValue.MatchString(option) && len(args) > 1 {
-			if args = args[1:]; strings.HasSuffix(option, "u") || option == "--user" {
+			args = args[1:]
+			if strings.HasSuffix(option, "u") || option == "--user" {
 				user = []string{"-u", args[0]}
 			}
 		}

@@ -42,7 +42,8 @@ func (e *Entry) Hops() []Hop {
 	for i, stage := range e.Route {
 		for _, agent := range stage {
 			hop := Hop{Agent: agent, Stage: i, State: Due, Outcome: e.Outcome(agent.Name)}
-			if hop.Untouched = untouched && hop.Outcome == nil; hop.Outcome != nil {
+			hop.Untouched = untouched && hop.Outcome == nil
+			if hop.Outcome != nil {
 				hop.State = hop.Outcome.State
 			}
 			switch {

@@ -50,7 +50,8 @@ func layOut(source []byte) *layout {
 		d.starts = append(d.starts, at)
 	}
 	d.parse()
-	if d.mend(); len(d.mended) > 0 {
+	d.mend()
+	if len(d.mended) > 0 {
 		d.parse()
 	}
 	return d

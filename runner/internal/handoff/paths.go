@@ -44,7 +44,8 @@ func markedPaths(line string) []string {
 	for _, at := range pathItem.FindAllStringSubmatchIndex(line, -1) {
 		between := line[from:at[0]]
 		depth += strings.Count(between, "(") - strings.Count(between, ")")
-		if from = at[1]; depth > 0 && paths != nil {
+		from = at[1]
+		if depth > 0 && paths != nil {
 			continue
 		}
 		paths = append(paths, strings.TrimSpace(line[max(at[2], at[4]):max(at[3], at[5])]))

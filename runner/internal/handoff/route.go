@@ -105,7 +105,8 @@ func (r *routeReader) add(text string) {
 	if r.named[key] {
 		err = fmt.Errorf("%s is named twice", agent.Name)
 	}
-	if r.err = cmp.Or(r.err, err); agent.Name == "" || r.named[key] {
+	r.err = cmp.Or(r.err, err)
+	if agent.Name == "" || r.named[key] {
 		return
 	}
 	if r.route == nil {

@@ -48,7 +48,8 @@ func items(text string) iter.Seq[string] {
 				if start >= 0 && !yield(unwrapped(text[start:at])) {
 					return
 				}
-				if start = -1; isListed(line) && line[0] != ' ' && line[0] != '\t' {
+				start = -1
+				if isListed(line) && line[0] != ' ' && line[0] != '\t' {
 					start = at
 				}
 			}

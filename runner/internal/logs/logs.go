@@ -86,7 +86,8 @@ func (l *Log) Err() error { return l.err }
 
 // Sync puts all that was written on the disk, and returns Err.
 func (l *Log) Sync() error {
-	if l.flush(); l.err == nil {
+	l.flush()
+	if l.err == nil {
 		l.err = l.file.Sync()
 	}
 	return l.err
@@ -99,7 +100,8 @@ func (l *Log) Close() {
 }
 
 func (l *Log) flush() {
-	if l.trim(); l.dropped > 0 {
+	l.trim()
+	if l.dropped > 0 {
 		l.write(fmt.Appendf(nil, "\n[%d bytes are left out: the log is past its limit]\n", l.dropped))
 	}
 	l.write(l.tail)

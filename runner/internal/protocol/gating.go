@@ -20,7 +20,8 @@ const (
 
 // gateLater asks for a gate after the first. An interrupted run starts none, but its code may have passed already.
 func (m *machine) gateLater(why gating, commit git.Hash) Action {
-	if m.gating = why; m.SkipGate {
+	m.gating = why
+	if m.SkipGate {
 		return m.afterGate("")
 	}
 	return Gate{Commit: commit, Unless: m.Commits.Green, OnlyCompare: m.Report.State == handoff.Interrupted}
@@ -64,7 +65,8 @@ func (m *machine) rebaseline(b *handoff.Baseline) {
 	if b.Commit == m.Claim {
 		b.Commit = m.Base
 	}
-	if m.Report.Baseline = b; b.Commit != m.FirstCommit() {
+	m.Report.Baseline = b
+	if b.Commit != m.FirstCommit() {
 		m.Report.Note("Began on", string(m.FirstCommit()))
 	}
 }

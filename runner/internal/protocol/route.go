@@ -58,7 +58,8 @@ func (c *Code) Take(run handoff.Run) {
 	if run.Handed == "" {
 		return
 	}
-	if c.Commit = run.Handed; run.HandedOn != c.Branch && strings.HasPrefix(run.HandedOn, BranchPrefix) {
+	c.Commit = run.Handed
+	if run.HandedOn != c.Branch && strings.HasPrefix(run.HandedOn, BranchPrefix) {
 		c.Proposal = run.HandedOn
 	}
 }

@@ -74,7 +74,8 @@ func (l *Ledger) measureAll(root string, w wanted) (found bool, err error) {
 	}
 	for _, path := range paths {
 		info, err := os.Stat(path)
-		if found = found || err == nil; err == nil && info.Mode().IsRegular() {
+		found = found || err == nil
+		if err == nil && info.Mode().IsRegular() {
 			if err := l.measure(root, path); err != nil {
 				return found, &Missing{"cannot read an artifact: " + err.Error()}
 			}

@@ -132,7 +132,8 @@ func (s *Site) GateCommit(ctx context.Context, tree *checkout.Checkout, commit g
 	}
 	g, err := s.gateOutside(ctx, tree, s.gateOf(tree, commit), commit)
 	doubt, caveat := s.doubts(tree, g.Result)
-	if g.Doubt = doubt; caveat != "" {
+	g.Doubt = doubt
+	if caveat != "" {
 		s.Up.Warn(caveat)
 	}
 	return g, err
@@ -198,7 +199,8 @@ func (h *hands) gateInWorkspace(ctx context.Context, commit git.Hash) (outcome.G
 		h.space.Gated(ctx, g.Result.Rewrote)
 	}
 	doubt, caveat := h.doubts(tree, g.Result)
-	if g.Doubt = doubt; caveat != "" {
+	g.Doubt = doubt
+	if caveat != "" {
 		h.job.Note("Gate's files", caveat)
 	}
 	if stages, _ := h.configured(commit); !slices.Equal(stages, h.Up.Project.Gate) {

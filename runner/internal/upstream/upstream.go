@@ -257,7 +257,8 @@ type race struct {
 }
 
 func (r *race) start() {
-	if r.tried = time.Now(); r.losses == 0 {
+	r.tried = time.Now()
+	if r.losses == 0 {
 		r.began = r.tried
 	}
 }

@@ -279,7 +279,8 @@ func (o *Own) collectBeside(ctx context.Context) error {
 	for _, m := range slices.DeleteFunc(o.tree.siblings(), func(m managed) bool { return !m.exists() }) {
 		_, ref, siblingErr := saveSibling(ctx, m, entry)
 		m.Close()
-		if err = errors.Join(err, siblingErr); ref != "" {
+		err = errors.Join(err, siblingErr)
+		if ref != "" {
 			places = append(places, ref+" of "+m.Root)
 		}
 	}

@@ -88,7 +88,8 @@ func (p *Progress) draw() {
 	output := bytes.TrimSpace(p.last)
 	output = output[bytes.LastIndexAny(output, "\r\n")+1:]
 	fmt.Fprint(p.page.w, before, wrapOff, p.page.bold(cut(p.title, columns-len(took)-1)), took, "\n  ", p.page.paint("2", cut(string(output), columns-3)), wrapOn)
-	if p.drawn = true; p.timer != nil {
+	p.drawn = true
+	if p.timer != nil {
 		p.timer.Stop()
 	}
 	p.timer = time.AfterFunc(redrawEvery, func() {

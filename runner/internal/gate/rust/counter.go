@@ -171,7 +171,8 @@ func (c *counter) noteUnfinished() {
 // finish ends the output. The count is partial if a suite that must have run was never announced.
 func (c *counter) finish() {
 	if c.rival != nil {
-		if c.rival.finish(); len(c.rival.expected[c.doubted]) == 0 {
+		c.rival.finish()
+		if len(c.rival.expected[c.doubted]) == 0 {
 			*c = *c.rival
 			return
 		}

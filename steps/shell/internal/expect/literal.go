@@ -46,7 +46,8 @@ func (l *literal) advance(w window, at int) int {
 	}
 	if !l.lineUsed {
 		if end := l.lines[0][l.matched].find(w.text, at, to); end >= 0 {
-			if l.matched++; l.matched == len(l.lines[0]) {
+			l.matched++
+			if l.matched == len(l.lines[0]) {
 				l.lines, l.matched, l.lineUsed = l.lines[1:], 0, true
 			}
 			return end

@@ -28,7 +28,8 @@ func (f *Functions) Replay(log string, definitions map[string]string) {
 			changes = definedIn(event)
 		}
 		for _, c := range changes {
-			if definitions[c.name] = c.text; c.text == "" {
+			definitions[c.name] = c.text
+			if c.text == "" {
 				delete(definitions, c.name)
 			}
 		}

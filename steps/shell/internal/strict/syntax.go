@@ -40,7 +40,8 @@ func end(stmt *syntax.Stmt) int {
 	case *syntax.CoprocClause:
 		at = end(cmd.Stmt)
 	case *syntax.TimeClause:
-		if at = offset(cmd.End()); cmd.Stmt != nil {
+		at = offset(cmd.End())
+		if cmd.Stmt != nil {
 			at = end(cmd.Stmt)
 		}
 	default:
