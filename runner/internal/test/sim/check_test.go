@@ -240,7 +240,7 @@ func (w *world) checkRest() {
 	slices.SortFunc(all, func(a, b *handoff.Entry) int { return strings.Compare(taskName(a.ID), taskName(b.ID)) })
 	for _, e := range all {
 		for _, h := range e.Hops() {
-			stuck := h.State == handoff.Running && !w.forgotten(hop{taskName(e.ID), h.Agent.Name}, h.Outcome.Run.ID)
+			stuck := h.State == handoff.Running && !w.forgotten(taskName(e.ID), h.Outcome.Run.ID)
 			if stuck || h.State.IsDue() && !waiting[h.Agent.Name] {
 				w.fail("%s stays %s for %s", e.ID, h.State, h.Agent.Name)
 			}
@@ -264,19 +264,15 @@ func (w *world) checkRest() {
 
 // forgotten reports whether a person has brought back a claim whose end neither history nor its host can tell.
 // It then stays running until someone retries or closes it, as docs/recovery.md says.
-func (w *world) forgotten(h hop, id handoff.RunID) bool {
-	claim, run := w.claimOf(id), w.runs[id]
+func (w *world) forgotten(task string, id handoff.RunID) bool {
+	var retried, deleted bool
+	for c, claim := w.fileTip(), w.claimOf(id); c != claim; c = c.parent {
+		retried = retried || len(c.reopens) > 0 && c.reopens[0].task == task
+		deleted = deleted || !strings.Contains(c.file.text, titlePrefix+task)
+	}
 	noRecord := w.tally["retitles"]+w.tally["journal fails"] > 0
-	then, _ := claim.asked(h)
-	if now, _ := w.fileTip().asked(h); noRecord && now > then {
-		return true
-	}
-	for c := w.fileTip(); c != claim; c = c.parent {
-		if !strings.Contains(c.file.text, titlePrefix+h.task) {
-			return run == nil || !run.onlyLogged || noRecord
-		}
-	}
-	return false
+	concluded := w.runs[id] != nil && w.runs[id].onlyLogged
+	return retried && noRecord || deleted && (noRecord || !concluded)
 }
 
 func (w *world) checkOneOutcomeEach(text string) {
