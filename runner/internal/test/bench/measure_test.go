@@ -2,6 +2,7 @@
 package bench
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -23,15 +24,19 @@ func TestMain(m *testing.M) { rig.Main(m) }
 // contender is one way of doing some work.
 type contender struct {
 	name string
-	// prepare is not timed. It returns the command that is.
-	prepare func() *exec.Cmd
-	// limit is the most that the first contender may take, as a share of this one's time, or 0.
-	limit float64
-	// check, if set, makes sure that the work was done.
-	check func()
+	// run does the work once, makes sure that it was done, and returns the time that counts.
+	run func() time.Duration
+	// slow has it take part in every third round only.
+	slow bool
 }
 
-func timed(b *testing.B, cmd *exec.Cmd) time.Duration {
+// target is the most that one contender may take, as a share of another's time. With the limit 0, the share is only printed.
+type target struct {
+	ours, theirs contender
+	limit        float64
+}
+
+func timed(b testing.TB, cmd *exec.Cmd) time.Duration {
 	b.Helper()
 	began := time.Now()
 	if out, err := cmd.CombinedOutput(); err != nil {
@@ -40,32 +45,49 @@ func timed(b *testing.B, cmd *exec.Cmd) time.Duration {
 	return time.Since(began)
 }
 
-func median(times []time.Duration) time.Duration {
-	return slices.Sorted(slices.Values(times))[len(times)/2]
+func median[T cmp.Ordered](values []T) T {
+	return slices.Sorted(slices.Values(values))[len(values)/2]
 }
 
-// compare times the contenders in turn, after a round to warm up, and prints medians and ratios.
-func compare(b *testing.B, rounds int, contenders ...contender) {
+// compare times the targets' contenders in turn, after a round to warm up, and prints medians and ratios.
+func compare(b *testing.B, rounds int, targets ...target) {
 	b.Helper()
-	times := make([][]time.Duration, len(contenders))
-	for range rounds + 1 {
-		for i, c := range contenders {
-			if times[i] = append(times[i], timed(b, c.prepare())); c.check != nil {
-				c.check()
+	var contenders []contender
+	for _, t := range targets {
+		for _, c := range []contender{t.ours, t.theirs} {
+			if !slices.ContainsFunc(contenders, func(other contender) bool { return other.name == c.name }) {
+				contenders = append(contenders, c)
+				c.run()
 			}
 		}
 	}
-	ours := median(times[0][1:])
-	fmt.Printf("\n%s, median of %d\n  %-36s %6d ms\n", b.Name(), rounds, contenders[0].name, ours.Milliseconds())
-	for i, c := range contenders[1:] {
-		theirs := median(times[i+1][1:])
-		ratio, verdict := float64(ours)/float64(theirs), ""
-		if c.limit > 0 {
-			verdict = fmt.Sprintf(" (at most %.2f: %s)", c.limit, map[bool]string{true: "holds", false: "MISSED"}[ratio <= c.limit])
+	times := map[string][]time.Duration{}
+	for round := range rounds {
+		for _, c := range contenders {
+			if !c.slow || round%3 == 0 {
+				times[c.name] = append(times[c.name], c.run())
+			}
 		}
-		fmt.Printf("  %-36s %6d ms   ratio %.2f%s\n", c.name, theirs.Milliseconds(), ratio, verdict)
 	}
-	b.ReportMetric(float64(ours), "ns/op")
+	fmt.Printf("\n%s\n", b.Name())
+	for _, c := range contenders {
+		fmt.Printf("  %-32s %6d ms, median of %d\n", c.name, median(times[c.name]).Milliseconds(), len(times[c.name]))
+	}
+	for _, t := range targets {
+		ratio := float64(median(times[t.ours.name])) / float64(median(times[t.theirs.name]))
+		fmt.Printf("  %.2f  %s / %s%s\n", ratio, t.ours.name, t.theirs.name, verdict(ratio, t.limit))
+	}
+	b.ReportMetric(float64(median(times[contenders[0].name])), "ns/op")
+}
+
+func verdict(figure, limit float64) string {
+	switch {
+	case limit == 0:
+		return ""
+	case figure <= limit:
+		return fmt.Sprintf(" (at most %g: holds)", limit)
+	}
+	return fmt.Sprintf(" (at most %g: MISSED)", limit)
 }
 
 var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)

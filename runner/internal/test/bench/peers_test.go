@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,49 +14,76 @@ import (
 
 // link is a way to the server, with the ratios that are to hold on it.
 type link struct {
-	name                 string
-	roundTrip            time.Duration
-	relay, ansible, idle float64
+	name                               string
+	roundTrip                          time.Duration
+	relay, board, serve, ansible, idle float64
 }
 
-var links = []link{{"loopback", 0, 0.50, 0.15, 0.50}, {"50ms", 50 * time.Millisecond, 0.65, 0, 0.75}}
+var (
+	loopback = link{name: "loopback", relay: 0.50, board: 0.60, serve: 1.2, ansible: 0.15, idle: 0.50}
+	distant  = link{name: "50ms", roundTrip: 50 * time.Millisecond, relay: 0.65, board: 0.65, serve: 0.85, idle: 0.75}
+)
 
-// arena is one remote, reached over one link.
+// arena is one remote with 500 other branches, reached over one link.
 type arena struct {
 	*rig.World
-	addr string
-	sent *int
+	large bool
+	addr  string
+	sent  *int
 }
 
+func newArena(w *rig.World, large bool) arena {
+	if large {
+		grow(w)
+	}
+	branchOut(w)
+	return arena{World: w, large: large, addr: w.Server.Addr, sent: new(int)}
+}
+
+// boardSettings are those that runner init --board writes.
+const boardSettings = "presence = true"
+
 func (a arena) over(l link) arena {
-	if a.addr = a.Server.Addr; l.roundTrip > 0 {
+	if l.roundTrip > 0 {
 		a.Proxy.SetDelay(l.roundTrip)
 		a.addr = a.Proxy.Addr
 	}
 	return a
 }
 
-func newArena(b *testing.B, files ...rig.Files) arena {
-	playbook, err := os.ReadFile("testdata/local.yml")
-	if err != nil {
-		b.Fatal(err)
+func (a arena) host() *rig.Host {
+	h := a.HostAt("Claude", a.addr)
+	if a.large {
+		litter(h)
 	}
-	return arena{World: rig.New(b, append(files, rig.Files{"local.yml": string(playbook)})...), sent: new(int)}
+	return h
 }
 
 // relaying makes a contender that finds a new entry each time, and must get its outcome to the remote.
-func (a arena) relaying(name string, limit float64, command func() *exec.Cmd) contender {
-	return contender{name: name, limit: limit, check: func() { wantPassed(a.World, *a.sent) }, prepare: func() *exec.Cmd {
+func (a arena) relaying(name string, work func() time.Duration) contender {
+	return a.relayingOn(name, func() string { return "" }, work)
+}
+
+// relayingOn is relaying for entries with more fields.
+func (a arena) relayingOn(name string, fields func() string, work func() time.Duration) contender {
+	return contender{name: name, run: func() time.Duration {
 		*a.sent++
-		a.Send(rig.Entry{Title: fmt.Sprint("Job ", *a.sent), Steps: []string{"`true`"}})
-		return command()
+		a.Send(rig.Entry{Title: fmt.Sprint("Job ", *a.sent), Steps: []string{"`true`"}, Fields: fields()})
+		defer wantPassed(a.World, *a.sent)
+		return work()
 	}}
 }
 
-func (a arena) byHand(name string, limit float64, h *rig.Host) contender {
+func running(h *rig.Host, program string, args ...string) func() time.Duration {
+	return func() time.Duration { return timed(h.TB, h.Command(program, args...)) }
+}
+
+func relay(h *rig.Host) func() time.Duration { return running(h, rig.Binary(h.TB), "relay", "--quiet") }
+
+func byHand(h *rig.Host) func() time.Duration {
 	script, err := filepath.Abs("testdata/by-hand.sh")
-	a.Must(err)
-	return a.relaying(name, limit, func() *exec.Cmd { return h.Command("sh", script, "true") })
+	h.Must(err)
+	return running(h, "sh", script, "true")
 }
 
 // withMaster has the host's git use one SSH connection that stays open.
@@ -68,66 +94,87 @@ func withMaster(h *rig.Host) *rig.Host {
 	return h
 }
 
+// BenchmarkPeers has two remotes with the same code: one with the handoff file on main, which the peers use too, and one with a board.
 func BenchmarkPeers(b *testing.B) {
 	testbed.Need(b, "ansible-pull")
+	playbook, err := os.ReadFile("testdata/local.yml")
+	if err != nil {
+		b.Fatal(err)
+	}
+	files := rig.Files{"local.yml": string(playbook)}
 	for _, size := range []string{"small", "large"} {
 		b.Run(size, func(b *testing.B) {
-			a := newArena(b)
-			if size == "large" {
-				grow(a.World)
-			}
-			for _, l := range links {
-				b.Run(l.name, func(b *testing.B) { a.over(l).race(b, l, size == "large") })
+			plain, board := newArena(rig.New(b, files), size == "large"), newArena(rig.NewBoard(b, boardSettings, files), size == "large")
+			for _, l := range []link{loopback, distant} {
+				b.Run(l.name, func(b *testing.B) { race(b, l, plain.over(l), board.over(l)) })
 			}
 		})
 	}
 }
 
-func (a arena) race(b *testing.B, l link, large bool) {
-	host := func() *rig.Host {
-		h := a.HostAt("Claude", a.addr)
-		if large {
-			litter(h)
-		}
-		return h
-	}
-	ours, plain, master, ansible := host(), host(), withMaster(host()), host()
-	ansible.Env = []string{"LC_ALL=C.UTF-8"}
-	relay := func() *exec.Cmd { return ours.Command(rig.Binary(b), "relay", "--quiet") }
+func race(b *testing.B, l link, plain, board arena) {
+	onMain, onBoard, cold, warm := plain.host(), board.host(), plain.host(), withMaster(plain.host())
 	b.Run("relay", func(b *testing.B) {
-		compare(b, *rounds, a.relaying("runner relay", 0, relay), a.byHand("by hand", l.relay, plain), a.byHand("by hand, warm ControlMaster", 0, master),
-			a.relaying("ansible-pull", l.ansible, func() *exec.Cmd {
-				return ansible.Command("ansible-pull", "-U", testbed.URL(a.Repo), "-C", "main", "-d", ansible.Dir, "-i", "localhost,", "local.yml")
-			}))
+		h := plain.host()
+		h.Env = []string{"LC_ALL=C.UTF-8"}
+		ansible := plain.relaying("ansible-pull", running(h, "ansible-pull", "-U", testbed.URL(plain.Repo), "-C", "main", "-d", h.Dir, "-i", "localhost,", "local.yml"))
+		ansible.slow = true
+		with, without := board.relaying("relay", relay(onBoard)), plain.relaying("relay, no board", relay(onMain))
+		hand := plain.relaying("by hand", byHand(cold))
+		compare(b, *rounds, target{with, hand, l.board}, target{without, hand, l.relay}, target{with, ansible, l.ansible}, target{without, ansible, l.ansible})
 	})
-	pull := func(h *rig.Host) func() *exec.Cmd {
-		return func() *exec.Cmd { return h.Command("git", "pull", "--quiet", "--ff-only") }
-	}
 	b.Run("idle", func(b *testing.B) {
-		compare(b, *rounds, contender{name: "runner relay", prepare: relay}, contender{name: "git pull --ff-only", limit: l.idle, prepare: pull(plain)},
-			contender{name: "git pull, warm ControlMaster", prepare: pull(master)})
+		pull := contender{name: "git pull", run: running(cold, "git", "pull", "--quiet", "--ff-only", "origin", "main")}
+		with, without := contender{name: "relay", run: relay(onBoard)}, contender{name: "relay, no board", run: relay(onMain)}
+		compare(b, *rounds, target{with, pull, l.idle}, target{without, pull, l.idle})
 	})
+	b.Run("serve", func(b *testing.B) {
+		s := serve(onBoard, "1h")
+		defer s.stop()
+		served := board.untilLanded(func() { s.relay(1) })
+		same, changed := board.relaying("serve", served), board.relayingOn("serve, Ref to a new commit", board.newCommit, served)
+		script := byHand(warm)
+		hand := plain.relaying("by hand, warm ControlMaster", plain.untilLanded(func() { script() }))
+		compare(b, *rounds, target{same, hand, l.serve}, target{changed, hand, 0})
+	})
+}
+
+// newCommit pushes a change of one file to a branch, and returns the field that names it.
+func (a arena) newCommit() string {
+	commit := a.PushTo("feature", rig.Files{"README.md": fmt.Sprint("Version ", *a.sent)})
+	return fmt.Sprintf("- **Ref**: `feature` at `%s`\n", commit)
 }
 
 // BenchmarkGated relays on code that the host has gated before, whose tests take 2 s.
 func BenchmarkGated(b *testing.B) {
 	testbed.Need(b, "cargo")
 	const slow = "\n#[test]\nfn two_seconds() {\n    std::thread::sleep(std::time::Duration::from_secs(2));\n}\n"
+	code := []rig.Files{rig.Workspace(), {"daemon/src/lib.rs": rig.Library + slow}}
 	for _, size := range []string{"small", "large"} {
 		b.Run(size, func(b *testing.B) {
-			a := newArena(b, rig.Workspace(), rig.Files{"daemon/src/lib.rs": rig.Library + slow}).over(links[0])
-			if size == "large" {
-				grow(a.World)
-			}
-			ours, plain := a.HostAt("Claude", a.addr), a.HostAt("Claude", a.addr)
-			if size == "large" {
-				litter(ours)
-				litter(plain)
-			}
-			relay := func() *exec.Cmd { return ours.Command(rig.Binary(b), "relay", "--quiet") }
-			compare(b, max(*rounds/3, 1), a.relaying("runner relay", 0, relay), a.byHand("by hand", 0.20, plain))
+			plain, board := newArena(rig.New(b, code...), size == "large"), newArena(rig.NewBoard(b, boardSettings, code...), size == "large")
+			with, without := board.relaying("relay", relay(board.host())), plain.relaying("relay, no board", relay(plain.host()))
+			hand := plain.relaying("by hand", byHand(plain.host()))
+			compare(b, max(*rounds/3, 1), target{with, hand, 0.20}, target{without, hand, 0.20})
 		})
 	}
+}
+
+// branchOut gives the remote 500 branches of one commit each, and packs it, as a forge does now and then.
+func branchOut(w *rig.World) {
+	var stream strings.Builder
+	for i := range 500 {
+		fmt.Fprintf(&stream, "commit refs/heads/topic/%d\ncommitter Test <test@example.org> %d +0000\ndata 6\nTopic\n", i, time.Now().Unix())
+		fmt.Fprintf(&stream, "from refs/heads/main^0\nM 644 inline topic.txt\ndata 4\n%03d\n\n", i)
+	}
+	load(w, stream.String())
+	w.Git("gc", "--quiet")
+}
+
+func load(w *rig.World, stream string) {
+	cmd := w.Author.Command("git", "-C", w.Repo, "fast-import", "--quiet")
+	cmd.Stdin = strings.NewReader(stream)
+	w.Must(cmd.Run())
 }
 
 // grow gives the remote 5,000 commits and 2,000 files.
@@ -141,9 +188,7 @@ func grow(w *rig.World) {
 		text := strings.Repeat(fmt.Sprintf("line of version %d\n", i), 50)
 		fmt.Fprintf(&stream, "M 644 inline src/part%d/file%d.txt\ndata %d\n%s\n", i%2000/40, i%2000, len(text), text)
 	}
-	cmd := w.Author.Command("git", "-C", w.Repo, "fast-import", "--quiet")
-	cmd.Stdin = strings.NewReader(stream.String())
-	w.Must(cmd.Run())
+	load(w, stream.String())
 }
 
 // litter fills target/ with 30,000 ignored files.
