@@ -5,11 +5,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"agent-runner/platform"
 	"agent-runner/runner/internal/fault"
@@ -26,8 +25,12 @@ type Content struct {
 func (c *Checkout) Commit(ctx context.Context, parent git.Hash, message string, files ...Content) (git.Hash, error) {
 	tree := parent
 	for _, file := range files {
+		p := newPack(c.ObjectFormat())
 		var err error
-		if tree, err = c.graft(ctx, tree, file); err != nil {
+		if tree, err = c.graft(p, tree, file); err != nil {
+			return "", err
+		}
+		if _, err := c.Git.Pipe(ctx, bytes.NewReader(p.encode()), "unpack-objects", "-q"); err != nil {
 			return "", err
 		}
 	}
@@ -39,55 +42,33 @@ func (c *Checkout) CommitTree(ctx context.Context, tree, parent git.Hash, messag
 	return c.commitTree(ctx, c.Committer(), tree, parent, message)
 }
 
-// graft returns a tree like the given one, which may be "", but with file in it.
-func (c *Checkout) graft(ctx context.Context, tree git.Hash, file Content) (git.Hash, error) {
-	name, rest, nested := strings.Cut(file.Path, "/")
-	var child git.Hash
-	var group errgroup.Group
-	if !nested {
-		group.Go(func() (err error) {
-			child, err = c.object(ctx, file.Text, "hash-object", "-w", "--stdin")
-			return err
-		})
+// graft returns a tree like the given one, which may be "", but with file in it. It adds the new objects to p.
+func (c *Checkout) graft(p *pack, tree git.Hash, file Content) (git.Hash, error) {
+	entries, err := c.tree(tree)
+	switch {
+	case err != nil:
+		return "", err
+	case tree == "":
+		entries = map[string]treeEntry{}
+	case entries == nil:
+		return "", fmt.Errorf("the repository lacks the tree of %s", tree.Short())
 	}
-	others, old, err := c.listTree(ctx, tree, name)
-	if err := cmp.Or(group.Wait(), err); err != nil {
+	name, rest, nested := strings.Cut(file.Path, "/")
+	entry, exists := entries[name]
+	switch {
+	case nested && (!exists || entry.isTree()):
+		entry.mode = treeMode
+		entry.hash, err = c.graft(p, entry.hash, Content{rest, file.Text})
+	case exists && (nested || !strings.HasPrefix(entry.mode, "100")):
+		err = fault.Reject(name+" is a link or directory where the runner must write a file", "set handoff_file to the real file's path")
+	default:
+		entry = treeEntry{cmp.Or(entry.mode, fileMode), p.add(plumbing.BlobObject, file.Text)}
+	}
+	if err != nil {
 		return "", err
 	}
-	kind := "100644 blob"
-	switch {
-	case nested && (old == nil || old[1] == "tree"):
-		var subtree git.Hash
-		if old != nil {
-			subtree = git.Hash(old[2])
-		}
-		if child, err = c.graft(ctx, subtree, Content{rest, file.Text}); err != nil {
-			return "", err
-		}
-		kind = "040000 tree"
-	case old != nil && (nested || !strings.HasPrefix(old[0], "100")):
-		return "", fault.Reject(name+" is a link or directory where the runner must write a file", "set handoff_file to the real file's path")
-	case old != nil:
-		kind = old[0] + " blob"
-	}
-	listing := strings.Join(append(others, fmt.Sprintf("%s %s\t%s", kind, child, name)), "\x00") + "\x00"
-	return c.object(ctx, []byte(listing), "mktree", "-z", "--missing")
-}
-
-// listTree returns a tree's rows but the named one, and that one's mode, type and hash.
-func (c *Checkout) listTree(ctx context.Context, tree git.Hash, name string) (others, named []string, err error) {
-	if tree == "" {
-		return nil, nil, nil
-	}
-	out, err := c.Git.Run(ctx, "ls-tree", "-z", string(tree))
-	others = slices.DeleteFunc(fields(out), func(row string) bool {
-		head, rowName, _ := strings.Cut(row, "\t")
-		if rowName == name {
-			named = strings.Fields(head)
-		}
-		return rowName == name
-	})
-	return others, named, err
+	entries[name] = entry
+	return p.add(plumbing.TreeObject, encodeTree(entries)), nil
 }
 
 func (c *Checkout) object(ctx context.Context, input []byte, args ...string) (git.Hash, error) {

@@ -89,3 +89,31 @@ func TestLineEnds(t *testing.T) {
 		})
 	}
 }
+
+func TestCommitWritesTheTreeThatGitWould(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"sha1", "sha256"} {
+		r := gittest.New(t, "--object-format="+format)
+		base, c := r.Commit("base", "a.b", "", "a0", "", "a-/x", ""), open(t, r)
+		for _, size := range []int{0, 15, 16, 2047, 2048, 300_000} {
+			text := strings.Repeat("x", size)
+			commit, err := c.Commit(t.Context(), base, "x\n", Content{"a/new", []byte(text)})
+			ok(t, err)
+			r.Git("fsck", "--strict")
+			r.Commit("by git", "a/new", text)
+			equal(t, r.Git("rev-parse", string(commit)+"^{tree}"), r.Git("rev-parse", "HEAD^{tree}"))
+		}
+	}
+}
+
+func TestCommitTakesNoLostTreeForAnEmptyOne(t *testing.T) {
+	t.Parallel()
+	for _, lost := range []string{"HEAD^{tree}", "HEAD:dir"} {
+		r := gittest.New(t)
+		base := r.Commit("base", "dir/file", "")
+		tree := r.Git("rev-parse", lost)
+		ok(t, os.Remove(r.Path(filepath.Join(".git/objects", tree[:2], tree[2:]))))
+		_, err := open(t, r).Commit(t.Context(), base, "x\n", Content{Path: "dir/new"})
+		fails(t, err, "lacks the tree")
+	}
+}

@@ -5,7 +5,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"agent-runner/runner/internal/fault"
@@ -13,6 +15,7 @@ import (
 )
 
 const (
+	fileMode   = "100644"
 	treeMode   = "40000"
 	linkMode   = "120000"
 	moduleMode = "160000"
@@ -21,6 +24,25 @@ const (
 type treeEntry struct {
 	mode string
 	hash git.Hash
+}
+
+// isTree allows for the leading zero that some old programs wrote.
+func (e treeEntry) isTree() bool { return strings.TrimPrefix(e.mode, "0") == treeMode }
+
+// encodeTree returns a tree's bytes. Git sorts a directory as if its name ended in a slash.
+func encodeTree(entries map[string]treeEntry) []byte {
+	key := func(name string) string {
+		if entries[name].isTree() {
+			return name + "/"
+		}
+		return name
+	}
+	var data []byte
+	for _, name := range slices.SortedFunc(maps.Keys(entries), func(a, b string) int { return strings.Compare(key(a), key(b)) }) {
+		data = fmt.Appendf(data, "%s %s\x00", strings.TrimPrefix(entries[name].mode, "0"), name)
+		data, _ = hex.AppendDecode(data, []byte(entries[name].hash)) // each was encoded here
+	}
+	return data
 }
 
 // tree returns the entries of a tree or a commit's tree, by name. Any other object has none.

@@ -23,7 +23,8 @@ type Fleet struct {
 
 // New uses no network.
 func New(up *upstream.Upstream) *Fleet {
-	return &Fleet{up: up, writer: &checkout.Checkout{Git: up.Repo.Git}}
+	format := git.Config{"extensions.objectformat": {up.Repo.ObjectFormat()}}
+	return &Fleet{up: up, writer: &checkout.Checkout{Git: up.Repo.Git, Config: format}}
 }
 
 // commit stores one file in a commit that has no parent.
