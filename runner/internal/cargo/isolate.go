@@ -116,8 +116,11 @@ func (t Tool) outputSettings() (target, build string) {
 }
 
 func (t Tool) settingPath(base, value string) string {
+	if value == "" {
+		return ""
+	}
 	value = strings.NewReplacer("{workspace-root}", t.Ancestors()[0], "{cargo-cache-home}", t.Home()).Replace(value)
-	if value == "" || filepath.IsAbs(value) {
+	if filepath.IsAbs(value) {
 		return value
 	}
 	return filepath.Join(base, value)
