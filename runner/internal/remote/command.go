@@ -99,9 +99,6 @@ func (c *command) pushRefs(ctx context.Context, refspecs []string, flags ...stri
 }
 
 func (c *command) send(ctx context.Context, u update) error {
-	if err := u.forward(); err != nil {
-		return err
-	}
 	// The lease forces nothing, as the update is a fast-forward from base. It makes git insist on base,
 	// where a plain push would also land on a branch that someone has rewound.
 	ref := u.ref()

@@ -20,7 +20,6 @@ import (
 
 func (n *native) send(ctx context.Context, u update) error {
 	n.forgetListing()
-	go func() { _ = u.forward() }()
 	n.see(u.ref(), u.base)
 	err := n.exchange(ctx, n.session(receivePack), func(s *session) error {
 		if n.expected { // a claim is followed by its outcome
@@ -33,7 +32,7 @@ func (n *native) send(ctx context.Context, u update) error {
 			return err
 		}
 		// The advertised tip plays no part, as that of a spare session is old: the server compares base with the branch under the ref's lock.
-		out := &upload{session: s, commands: []*packp.Command{refCommand(u.ref(), u.base, u.commit)}, allowed: u.forward}
+		out := &upload{session: s, commands: []*packp.Command{refCommand(u.ref(), u.base, u.commit)}}
 		return n.deliver(ctx, out, []git.Hash{u.commit}, theirs)
 	})
 	if err == nil {
@@ -61,7 +60,7 @@ func (n *native) set(ctx context.Context, updates Refs) error {
 			s.decline()
 			return err
 		}
-		out := &upload{session: s, allowed: always}
+		out := &upload{session: s}
 		var commits []git.Hash
 		for ref, tip := range updates {
 			command := refCommand(ref, git.Hash(refs.References[ref].String()), tip)
@@ -85,11 +84,9 @@ func (n *native) probe(ctx context.Context) error {
 	// go-git sends no command from nothing to nothing. The server takes a tip that it does not know for the same.
 	deletion := refCommand(probeRef, git.Hash(strings.Repeat("f", len(plumbing.ZeroHash.String()))), "")
 	return n.exchange(ctx, n.session(receivePack), func(s *session) error {
-		return n.deliver(ctx, &upload{session: s, commands: []*packp.Command{deletion}, allowed: always}, nil, nil)
+		return n.deliver(ctx, &upload{session: s, commands: []*packp.Command{deletion}}, nil, nil)
 	})
 }
-
-func always() error { return nil }
 
 func refCommand(ref string, from, to git.Hash) *packp.Command {
 	return &packp.Command{Name: plumbing.ReferenceName(ref), Old: plumbing.NewHash(string(from)), New: plumbing.NewHash(string(to))}
@@ -105,7 +102,7 @@ func (n *native) deliver(ctx context.Context, out *upload, commits, theirs []git
 	}
 	if !out.started {
 		s.decline()
-		return cmp.Or(out.allowed(), out.err, err)
+		return cmp.Or(out.err, err)
 	}
 	_ = s.channel.CloseWrite()
 	if _, local := errors.AsType[*git.Error](err); local && out.err == nil {
@@ -139,7 +136,6 @@ func (n *native) serverCommits(ctx context.Context, s *session, u update) ([]git
 type upload struct {
 	session  *session
 	commands []*packp.Command
-	allowed  func() error // asked before anything is sent
 	started  bool
 	err      error
 }
@@ -162,9 +158,6 @@ func (w *upload) Write(pack []byte) (int, error) {
 // begin waits for the advertisement. That costs no round trip, since sshd takes
 // no input before the command runs, and it makes every failure up to here a certain one.
 func (w *upload) begin(message io.Writer) error {
-	if err := w.allowed(); err != nil {
-		return err
-	}
 	refs, err := w.session.advertisement()
 	if err != nil {
 		return err

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync"
 
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
@@ -23,8 +22,6 @@ type Pushed struct {
 type update struct {
 	branch       string
 	base, commit git.Hash
-	// forward fails unless the update is a fast-forward. A server accepts any other too, so no transport sends before asking.
-	forward func() error
 }
 
 func (u update) ref() string { return heads + u.branch }
@@ -43,7 +40,9 @@ func (r *Remote) Push(ctx context.Context, branch string, base, commit git.Hash)
 
 func (r *Remote) pushBranch(ctx context.Context, branch string, base, commit git.Hash) (Pushed, error) {
 	u := update{branch: branch, base: base, commit: commit}
-	u.forward = sync.OnceValue(func() error { return checkForward(ctx, r.options.Git, u) })
+	if err := r.checkForward(ctx, u); err != nil {
+		return Pushed{}, err
+	}
 	p := &push{update: u, to: r.writer}
 	err := r.retry(ctx, func() error { return p.try(ctx) })
 	switch {
@@ -59,10 +58,11 @@ func (r *Remote) pushBranch(ctx context.Context, branch string, base, commit git
 	return Pushed{}, marked{marked{fault.Block(last.Cause, reason, last.Hint), err}, ErrUnconfirmed}
 }
 
-func checkForward(ctx context.Context, client git.Client, u update) error {
+// checkForward fails unless the update is a fast-forward, since a server accepts any other too.
+func (r *Remote) checkForward(ctx context.Context, u update) error {
 	forward, err := u.commit != "", error(nil) // an empty commit would delete the branch
 	if forward && u.base != "" {
-		forward, err = client.Contains(ctx, u.commit, u.base)
+		forward, err = r.options.Contains(ctx, u.commit, u.base)
 	}
 	if err != nil || forward {
 		return err
@@ -127,7 +127,7 @@ func (p *push) settle(ctx context.Context) error {
 		p.unsettled = nil
 		return failure
 	}
-	landed, err := p.to.options.Git.Contains(ctx, tip, p.commit)
+	landed, err := p.to.options.Contains(ctx, tip, p.commit)
 	p.result = Pushed{Landed: landed, Tip: tip}
 	if landed {
 		p.to.options.Notify(fmt.Sprintf("the push of %s got no clear answer, but the remote has it", p.commit.Short()))

@@ -43,6 +43,8 @@ type Options struct {
 	Notify func(string)
 	// Landed, if set, asks the forge about a push that the remote itself cannot confirm.
 	Landed func(ctx context.Context, branch string, commit git.Hash) bool
+	// Contains, if set, is asked in place of git whether a commit is a tip or one of its ancestors.
+	Contains func(ctx context.Context, tip, commit git.Hash) (bool, error)
 	// Silence is how long a server may say nothing. Zero means 20 s.
 	Silence time.Duration
 	// Keep is for a Remote that lives long and looks often: it keeps a session open for the next look.
@@ -64,6 +66,9 @@ func New(options Options) (*Remote, error) {
 	options.Silence = cmp.Or(options.Silence, defaultSilence)
 	if options.Notify == nil {
 		options.Notify = func(string) {}
+	}
+	if options.Contains == nil {
+		options.Contains = options.Git.Contains
 	}
 	fetchURL, pushURLs := remoteURLs(options.Config, options.Name)
 	if fetchURL == "" {
