@@ -39,20 +39,28 @@ func (c *Checkout) AnyContains(ctx context.Context, tips []git.Hash, commit git.
 
 func (c *Checkout) isShortlyAfter(tip, commit git.Hash) bool {
 	for range nearby {
-		if tip == commit || tip == "" {
+		if tip == commit {
 			break
 		}
-		tip = c.firstParent(tip)
+		parents := c.Parents(tip)
+		if len(parents) == 0 {
+			break
+		}
+		tip = parents[0]
 	}
 	return tip == commit
 }
 
-func (c *Checkout) firstParent(commit git.Hash) git.Hash {
-	text, _ := c.contents(commit) // a shallow clone lacks it, and then git decides
-	_, rest, _ := bytes.Cut(text, []byte("\n"))
-	line, _, _ := bytes.Cut(rest, []byte("\n"))
-	if parent, ok := bytes.CutPrefix(line, []byte("parent ")); ok {
-		return git.Hash(parent)
+// Parents returns the parents that a commit names, and none if it cannot be read, as past the end of a shallow clone.
+func (c *Checkout) Parents(commit git.Hash) (parents []git.Hash) {
+	text, _ := c.contents(commit)
+	_, afterTree, _ := bytes.Cut(text, []byte("\n"))
+	for line := range bytes.Lines(afterTree) {
+		parent, ok := bytes.CutPrefix(line, []byte("parent "))
+		if !ok {
+			break
+		}
+		parents = append(parents, git.Hash(bytes.TrimSpace(parent)))
 	}
-	return ""
+	return parents
 }

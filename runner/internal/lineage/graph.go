@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/git"
 )
 
@@ -30,6 +31,23 @@ func readGraph(ctx context.Context, client git.Client, tip git.Hash) (graph, err
 		g[commits[0]] = node{age: len(g), parents: commits[1:]}
 	}
 	return g, nil
+}
+
+// recent is how many commits follow's first two steps go back.
+const recent = 1 + stride
+
+// recentGraph returns the last few commits as if history began with them. It goes past no merge.
+func recentGraph(c *checkout.Checkout, tip git.Hash) graph {
+	g := graph{}
+	for parents := c.Parents(tip); len(parents) == 1 && len(g) < recent; {
+		grandparents := c.Parents(parents[0])
+		if len(grandparents) == 0 { // a shallow clone may lack the parent
+			break
+		}
+		g[tip] = node{age: len(g), parents: parents}
+		tip, parents = parents[0], grandparents
+	}
+	return g
 }
 
 // mainline returns a commit, its first parent, and so on to the root.

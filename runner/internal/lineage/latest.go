@@ -11,11 +11,13 @@ import (
 	"agent-runner/runner/internal/markdown"
 )
 
+const trailerKey = "Entry: "
+
 // Trailer returns the line by which a runner's commit names an entry that it changes.
 func Trailer(id string) string { return forge.Defuse(plainTrailer(id)) }
 
 // plainTrailer is the line as older runners write it.
-func plainTrailer(id string) string { return "Entry: " + markdown.Cut(markdown.OneLine(id), 500) }
+func plainTrailer(id string) string { return trailerKey + markdown.Cut(markdown.OneLine(id), 500) }
 
 // mention is a runner's commit that names an entry, by the id that it had then.
 type mention struct {
@@ -26,10 +28,14 @@ type mention struct {
 // Latest returns the last outcome that a runner wrote for a hop, whatever has become of it since, and the commit that has it.
 // It is nil if there never was one, or if a runner has since put it on record, as a retry does.
 func (t *Tracer) Latest(ctx context.Context, tip git.Hash, e *handoff.Entry, recipient string) (*handoff.Outcome, git.Hash, error) {
-	if err := t.trace(ctx, tip, []*handoff.Entry{e}); err != nil {
+	ids, err := t.ids(ctx, tip, e)
+	if err != nil {
 		return nil, "", err
 	}
-	mentions, err := t.mentions(ctx, tip, t.origins[e.ID].ids)
+	if named, err := t.mayBeNamed(ctx, tip, ids); !named || err != nil {
+		return nil, "", err
+	}
+	mentions, err := t.mentions(ctx, tip, ids)
 	if err != nil {
 		return nil, "", err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/journal"
 	"agent-runner/runner/internal/test/gittest"
 )
 
@@ -27,7 +28,7 @@ func answered(entry string, outcomes ...string) string {
 
 func latest(t *testing.T, r *gittest.Repo) string {
 	t.Helper()
-	tr := tracer(t, r, name)
+	tr := NewCached(tracer(t, r, name).checkout, name, journal.In(r.Path(".git")))
 	o, commit, err := tr.Latest(t.Context(), r.Head(), tr.At(r.Head()).Entries[0], "b")
 	ok(t, err)
 	if o == nil {
@@ -70,8 +71,9 @@ func TestLatest(t *testing.T) {
 		t.Run(what, func(t *testing.T) {
 			t.Parallel()
 			r := gittest.New(t)
-			commit(r, one)
+			commit(r, "", "\n", one)
 			for _, v := range test.versions {
+				latest(t, r) // so that the index grows commit by commit
 				r.Commit(v.message, name, v.text)
 			}
 			if got := latest(t, r); got != test.want {
@@ -92,6 +94,31 @@ func TestLatestThatAMergeDropped(t *testing.T) {
 	r.Git("merge", "-q", "-s", "ours", "-m", "merge", "upstream")
 	if got := latest(t, r); got != "passed r1" {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestLatestWithAnIndexOfOtherHistory(t *testing.T) {
+	t.Parallel()
+	ran := func() *gittest.Repo {
+		r := gittest.New(t)
+		commit(r, one)
+		r.Commit(Trailer(oneID), name, answered(one, "passed B r1"))
+		commit(r, one+two, one+three, one)
+		return r
+	}
+	deepened, origin := gittest.New(t), ran().Dir
+	deepened.Git("pull", "-q", "--depth=2", origin, "main")
+	if got := latest(t, deepened); got != "" {
+		t.Errorf("a shallow clone got %q", got)
+	}
+	deepened.Git("fetch", "-q", "--unshallow", origin, "main")
+	pruned, torn := ran(), ran()
+	pruned.Write(".git/agent-runner/named.json", `{"tip":"`+strings.Repeat("1", 40)+`"}`)
+	torn.Write(".git/agent-runner/named.json", `{"tip":"`+string(torn.Head())+`","trailers":[1,`)
+	for what, r := range map[string]*gittest.Repo{"deepened": deepened, "pruned": pruned, "torn": torn} {
+		if got := latest(t, r); got != "passed r1" {
+			t.Errorf("%s: got %q", what, got)
+		}
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/journal"
 )
 
 // Tracer answers for one file. It remembers what it found by entry id, since an entry's past does not change.
@@ -23,6 +24,8 @@ type Tracer struct {
 	path     string
 	origins  map[string]origin
 	graph    graph
+	index    index
+	keep     func(index)
 	history  struct {
 		commit git.Hash
 		file   *handoff.File
@@ -31,7 +34,14 @@ type Tracer struct {
 
 // New returns a tracer for the file at path.
 func New(c *checkout.Checkout, path string) *Tracer {
-	return &Tracer{checkout: c, path: path, origins: map[string]origin{}}
+	return &Tracer{checkout: c, path: path, origins: map[string]origin{}, keep: func(index) {}}
+}
+
+// NewCached is New for a tracer that keeps its index in a store, so that the next one reads only the commits since.
+func NewCached(c *checkout.Checkout, path string, store journal.Store) *Tracer {
+	t, slot := New(c, path), journal.NewSlot[index](store, "named.json")
+	t.index, t.keep = slot.Cached(), slot.Cache
+	return t
 }
 
 // At returns the file as a commit has it. A version that cannot be read counts as empty.

@@ -44,6 +44,22 @@ func (t *Tracer) trace(ctx context.Context, tip git.Hash, entries []*handoff.Ent
 	return t.follow(ctx, tip, trails)
 }
 
+// ids returns every id that an entry has had. One that came with the last few commits costs no walk through all history.
+func (t *Tracer) ids(ctx context.Context, tip git.Hash, e *handoff.Entry) ([]string, error) {
+	if t.untraced(e) {
+		near := New(t.checkout, t.path)
+		near.graph = recentGraph(t.checkout, tip)
+		if err := near.follow(ctx, tip, []trail{{e, []string{e.ID}}}); err != nil {
+			return nil, err
+		}
+		if found := near.origins[e.ID]; len(near.graph[found.commit].parents) > 0 {
+			return found.ids, nil
+		}
+	}
+	err := t.trace(ctx, tip, []*handoff.Entry{e})
+	return t.origins[e.ID].ids, err
+}
+
 // untraced also holds for an entry whose origin a rewritten history has dropped.
 func (t *Tracer) untraced(e *handoff.Entry) bool {
 	_, known := t.graph[t.origins[e.ID].commit]

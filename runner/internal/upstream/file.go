@@ -77,8 +77,12 @@ func (u *Upstream) Message(ctx context.Context, subject string, entries []string
 }
 
 func (u *Upstream) lineage() *lineage.Tracer {
-	if u.tracer == nil {
+	switch {
+	case u.tracer != nil:
+	case u.DryRun:
 		u.tracer = lineage.New(u.Repo, u.Project.HandoffFile)
+	default:
+		u.tracer = lineage.NewCached(u.Repo, u.Project.HandoffFile, u.Store)
 	}
 	return u.tracer
 }
