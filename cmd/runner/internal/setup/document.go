@@ -145,17 +145,16 @@ func (n node) add(value any) {
 
 // remove takes a value out, and with it each container that this leaves empty. The top one stays.
 func (n node) remove() {
+	gone := n.StartOffset // n points into the slice that is about to shift
 	left := 0
 	// To the parser, space after the last value stands for a comma there.
 	switch container := n.parent.Value.Value.(type) {
 	case *hujson.Object:
-		gone := n.Value.StartOffset
 		container.Members = slices.DeleteFunc(container.Members, func(m hujson.ObjectMember) bool { return m.Value.StartOffset == gone })
 		if left = len(container.Members); left > 0 {
 			container.Members[left-1].Value.AfterExtra = nil
 		}
 	case *hujson.Array:
-		gone := n.Value.StartOffset
 		container.Elements = slices.DeleteFunc(container.Elements, func(v hujson.Value) bool { return v.StartOffset == gone })
 		if left = len(container.Elements); left > 0 {
 			container.Elements[left-1].AfterExtra = nil

@@ -75,7 +75,9 @@ trust_level = "trusted"
 	mcp:     func(tool string, input object) call { return call{"mcp__agent_runner", tool, input} },
 	listed:  func(tool string) string { return `"name":"` + tool + `"` },
 	skill:   "agent-runner/SKILL.md",
-	shell:   func(command string) call { return call{tool: "exec_command", input: object{"cmd": command, "login": false}} },
+	shell: func(command string) call {
+		return call{tool: "exec_command", input: object{"cmd": command, "login": false}}
+	},
 	write: func(name, text string) call {
 		return call{tool: "exec_command", input: object{"cmd": "printf '" + text + "' >" + name}}
 	},
