@@ -30,7 +30,7 @@ func (c *Checkout) Commit(ctx context.Context, parent git.Hash, message string, 
 		if tree, err = c.graft(p, tree, file); err != nil {
 			return "", err
 		}
-		if _, err := c.Git.Pipe(ctx, bytes.NewReader(p.encode()), "unpack-objects", "-q"); err != nil {
+		if _, err := c.Git.Pipe(ctx, p.reader(), "unpack-objects", "-q"); err != nil {
 			return "", err
 		}
 	}

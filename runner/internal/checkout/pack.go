@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"io"
 
 	"github.com/go-git/go-git/v5/plumbing"
 
@@ -42,6 +43,7 @@ func (p *pack) add(kind plumbing.ObjectType, data []byte) git.Hash {
 		head = binary.AppendUvarint(head, rest)
 	}
 	p.count++
+	p.body.Grow(len(data) + len(data)/1024 + 1024) // with room for the framing, so that a long file is copied once
 	p.body.Write(head)
 	p.deflate.Reset(&p.body)
 	_, _ = p.deflate.Write(data) // a buffer takes all
@@ -53,10 +55,11 @@ func (p *pack) add(kind plumbing.ObjectType, data []byte) git.Hash {
 	return git.Hash(hex.EncodeToString(name.Sum(nil)))
 }
 
-func (p *pack) encode() []byte {
+func (p *pack) reader() io.Reader {
 	const version2 = "PACK\x00\x00\x00\x02"
-	data := append(binary.BigEndian.AppendUint32([]byte(version2), p.count), p.body.Bytes()...)
+	header := binary.BigEndian.AppendUint32([]byte(version2), p.count)
 	checksum := p.newHash()
-	checksum.Write(data)
-	return checksum.Sum(data)
+	checksum.Write(header)
+	checksum.Write(p.body.Bytes())
+	return io.MultiReader(bytes.NewReader(header), &p.body, bytes.NewReader(checksum.Sum(nil)))
 }
