@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -69,14 +70,21 @@ func (u *Upstream) Tracking(branch string) git.Hash {
 	return commit
 }
 
-// tracked returns the tips that Track last stored. A ref keeps their objects, so they are complete here.
-func (u *Upstream) tracked() []git.Hash {
-	var tips []git.Hash
-	for _, branch := range u.relayed() {
-		text, _ := os.ReadFile(filepath.Join(u.Repo.CommonDir, "refs", "remotes", u.Name(branch))) // a packed one is only not offered
-		tips = append(tips, git.Hash(strings.TrimSpace(string(text))))
+// tracked is Tracking for an idle tick, which starts no process for it. A ref keeps its objects, so the commit is complete here.
+func (u *Upstream) tracked(branch string) git.Hash {
+	ref := "refs/remotes/" + u.Name(branch)
+	if text, err := os.ReadFile(filepath.Join(u.Repo.CommonDir, ref)); err == nil {
+		if bytes.HasPrefix(text, []byte("ref:")) {
+			return ""
+		}
+		return git.Hash(bytes.TrimSpace(text))
 	}
-	return tips
+	packed, _ := os.ReadFile(filepath.Join(u.Repo.CommonDir, "packed-refs")) // a ref that is kept elsewhere is only not offered
+	before, _, found := bytes.Cut(packed, []byte(" "+ref+"\n"))
+	if !found {
+		return ""
+	}
+	return git.Hash(before[bytes.LastIndexByte(before, '\n')+1:])
 }
 
 // Track moves the remote-tracking refs on, as git fetch would. After a force-push to the project's branch, its ref

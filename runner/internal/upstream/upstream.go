@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -149,8 +150,11 @@ func (u *Upstream) FetchRefs(ctx context.Context, names ...string) (remote.Refs,
 		return nil, err
 	}
 	known := append(slices.Collect(maps.Values(u.tips)), u.Repo.Opened)
-	if u.Project.Board != "" && len(u.tips) == 0 {
-		known = append(known, u.tracked()...)
+	for _, name := range names {
+		branch, isBranch := strings.CutPrefix(name, heads)
+		if isBranch && u.Project.Board != "" && u.tips[branch] == "" {
+			known = append(known, u.tracked(branch))
+		}
 	}
 	u.busy.Lock()
 	defer u.busy.Unlock()
