@@ -172,6 +172,9 @@ func (c *command) afterRelay(ctx context.Context, choice RelayOptions, err error
 		c.sayAlive(ctx)
 		c.doChores(ctx)
 	}
+	if len(c.concluded) > 0 {
+		c.packObjects(ctx)
+	}
 	return err
 }
 
@@ -185,7 +188,14 @@ func (c *command) doChores(ctx context.Context) {
 			c.warn("old shared logs were not removed: " + err.Error())
 		}
 	}
-	if c.hasBoard() { // nothing is pulled then, which is when git would pack what the runner fetches
-		_, _ = c.repo.Git.Run(ctx, "maintenance", "run", "--auto", "--quiet")
+	c.packObjects(ctx)
+	c.repo.Close() // the reader of a serve would hold on to each pack that git has since removed
+}
+
+// packObjects lets git pack loose objects once there are many, as it does after a pull. With a board, nothing is pulled.
+func (c *command) packObjects(ctx context.Context) {
+	const setting = "maintenance.auto"
+	if c.hasBoard() && (c.repo.Config[setting] == nil || c.repo.Config.Bool(setting)) {
+		_, _ = c.repo.Git.Run(ctx, "maintenance", "run", "--auto", "--quiet") // a failure costs only disk space
 	}
 }
