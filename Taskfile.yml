@@ -27,8 +27,8 @@ tasks:
         cmd: GOOS={{.ITEM.OS}} GOARCH={{.ITEM.ARCH}} CGO_ENABLED=0 go build -o bin/{{.ITEM.OS}}-{{.ITEM.ARCH}}/ ./cmd/runner
 
   chaos:
-    desc: Relay 1,000 times through random faults (needs sshd)
-    cmd: CI=true go test ./runner/internal/test/chaos -count 1 -v -timeout 60m -relays 1000 {{.CLI_ARGS}}
+    desc: Relay 1,000 times through random faults, in each mode (needs sshd)
+    cmd: CI=true go test ./runner/internal/test/chaos -count 1 -v -timeout 4h -relays 1000 {{.CLI_ARGS}}
 
   sim:
     desc: Play 100,000 schedules, and every interleaving of two hosts, in the simulator
