@@ -43,7 +43,8 @@ var lasting = []string{"objects", "modules", "lfs", "shallow", "refs", "HEAD", o
 // lay writes the git directory. It is a handful of small files, and starting git for each would take longer than a relay.
 func (m managed) lay(l layout) error {
 	m.Close()
-	parts, refs := lasting, []string{"agent-runner"}
+	files := l.files(m.Checkout)
+	parts, refs := slices.Concat(lasting, m.alreadyRight(files)), []string{"agent-runner"}
 	if l.sameHop { // all stashes but the last are only in the log
 		parts, refs = append([]string{"logs"}, parts...), append(refs, "heads", "tags", "stash")
 	}
@@ -54,11 +55,26 @@ func (m managed) lay(l layout) error {
 	for _, dir := range []string{"objects/info", "objects/pack", "refs/heads", "info", "agent-runner"} {
 		err = errors.Join(err, os.MkdirAll(m.path(dir), 0o755))
 	}
-	files := l.files(m.Checkout)
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		err = errors.Join(err, os.WriteFile(m.path(name), []byte(files[name]), 0o600))
+		if !holds(m.path(name), files[name]) {
+			err = errors.Join(err, os.WriteFile(m.path(name), []byte(files[name]), 0o600))
+		}
 	}
 	return err
+}
+
+// alreadyRight names the files that need no writing. Mostly that is all of them.
+func (m managed) alreadyRight(files map[string]string) []string {
+	return slices.DeleteFunc(slices.Collect(maps.Keys(files)), func(name string) bool { return !holds(m.path(name), files[name]) })
+}
+
+// holds reports whether a path is a plain file with exactly this text.
+func holds(path, text string) bool {
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	old, err := os.ReadFile(path)
+	return err == nil && string(old) == text
 }
 
 func removeAllBut(dir string, names []string) (err error) {
