@@ -53,8 +53,13 @@ func (a arena) over(l link) arena {
 
 func (a arena) host() *rig.Host {
 	h := a.HostAt("Claude", a.addr)
-	if a.large {
-		litter(h)
+	switch {
+	case a.large && a.Board == "":
+		litter(h.World, h.Dir)
+	case a.large:
+		a.relaying("the first relay, which makes the own tree", relay(h)).run()
+		trees, _ := filepath.Glob(h.Home.Path(".local/state/agent-runner/*/1/project"))
+		litter(h.World, trees[0])
 	}
 	return h
 }
@@ -126,7 +131,8 @@ func race(b *testing.B, l link, plain, board arena) {
 	b.Run("idle", func(b *testing.B) {
 		pull := contender{name: "git pull", run: running(cold, "git", "pull", "--quiet", "--ff-only", "origin", "main")}
 		with, without := contender{name: "relay", run: relay(onBoard)}, contender{name: "relay, no board", run: relay(onMain)}
-		compare(b, *rounds, target{with, pull, l.idle}, target{without, pull, l.idle})
+		released := contender{name: "relay, release " + rig.ReleasedCommit[:7], run: running(plain.HostAt("Claude", plain.addr), rig.Released(b), "relay", "--quiet")}
+		compare(b, *rounds, target{with, pull, l.idle}, target{without, pull, l.idle}, target{with, released, 0})
 	})
 	b.Run("serve", func(b *testing.B) {
 		s := serve(onBoard, "1h")
@@ -192,10 +198,10 @@ func grow(w *rig.World) {
 }
 
 // litter fills target/ with 30,000 ignored files.
-func litter(h *rig.Host) {
+func litter(w *rig.World, dir string) {
 	files := rig.Files{}
 	for i := range 30000 {
 		files[fmt.Sprintf("target/debug/build/unit%d/object%d.o", i/100, i)] = ""
 	}
-	h.Write(files)
+	w.Write(dir, files)
 }
