@@ -26,7 +26,7 @@ func (r *parser) action(w *walk, clauses []prose.Clause) int {
 	case before.Only(words.Fillers) && r.standsBare(w, c, code, after):
 	case before.Fit(grammar.RunVerb) && shape >= script.Name, before.Fit(grammar.UseVerb) && shape >= script.Possible:
 	case before.Fit(grammar.CheckThat) && shape >= script.Possible && (after.Longest(grammar.Stated) > 0 || allSucceed(after, clauses[1:])):
-	case len(before) > 0 && whole && (before.Fit(grammar.Means) || r.endsBold(before)):
+	case len(before) > 0 && whole && (before.Fit(grammar.Means) || r.abuts(before, code, after)):
 		w.pending = append(w.pending, phrase{Clause: prose.Clause{Joint: c.Joint, Tokens: before}, position: r.position})
 		c.Joint = prose.Colon
 	default:
@@ -82,9 +82,16 @@ func commandAt(tokens prose.Tokens) int {
 	return first
 }
 
-// endsBold reports whether a label's emphasis ends with it, as in "**Build** `make`".
-func (r *parser) endsBold(label prose.Tokens) bool {
-	return strings.HasPrefix(r.text[label[len(label)-1].End:], "**") && label.Fit(grammar.Harmless)
+var examines = prose.NewTable("test, retest, validate, lint, format, benchmark, reproduce")
+
+// abuts reports whether a label ends at its command with no colon, as in "**Build** `make`" and "Run the tests `make test`".
+func (r *parser) abuts(label prose.Tokens, code string, after prose.Tokens) bool {
+	if !label.Fit(grammar.Harmless) {
+		return false
+	}
+	bold := strings.HasPrefix(r.text[label[len(label)-1].End:], "**")
+	named := examines.Opens(label) && !label[0].Echoed // "Test the process `node server.js`"
+	return bold || !named && len(label) > 1 && len(after) == 0 && strings.Contains(code, " ") && label[len(label)-1:].Fit(grammar.Thing)
 }
 
 func (r *parser) shapeOf(code string) script.Shape {
@@ -132,6 +139,10 @@ func (r *parser) bracketedCommand(w *walk, c prose.Clause) bool {
 	if len(c.Asides[0].Clauses[0].Asides) > 0 || len(c.Asides[0].Clauses) > 1 {
 		return false
 	}
+	// In "Stop the daemon (`node server.js`)" the brackets say which one.
+	if label := echo(opening(c), inner[0].Text); len(label) > 0 && !label[0].Echoed && !label.Fit(grammar.Harmless) && !words.Checks.Opens(label) {
+		r.stop(label[0].Text, "it is unclear whether "+quote(inner[0].Text)+" is its command, or names what it is about")
+	}
 	r.worded = true
 	w.pending = append(w.pending, phrase{Clause: c, position: r.position, leadsIn: true})
 	r.take(w.scope, prose.Colon, inner[0].Text, r.line)
@@ -164,22 +175,28 @@ func (r *parser) offer(w *walk, tokens prose.Tokens) {
 
 // echo marks the tokens that a script holds too.
 func echo(tokens prose.Tokens, code string) prose.Tokens {
-	code = strings.ToLower(code[:min(len(code), maxEchoed)])
+	code = code[:min(len(code), maxEchoed)]
 	if strings.Contains(code, "#") {
 		code = shellComment.ReplaceAllString(code, "")
 	}
+	code = strings.ToLower(code + "\n" + strings.Join(hump.FindAllString(code, -1), " "))
 	tokens = slices.Clone(tokens)
 	for i, token := range tokens {
 		word := strings.Trim(strings.ToLower(token.Text), "/")
 		if len(word) > 3 {
 			word = strings.TrimSuffix(word, "s")
 		}
-		tokens[i].Echoed = word != "" && holdsWord(code, word)
+		tokens[i].Echoed = word != "" && holdsWord(code, word) ||
+			slices.ContainsFunc(words.Doers[token.Key], func(program string) bool { return holdsWord(code, program) })
 	}
 	return tokens
 }
 
-var shellComment = regexp.MustCompile(`(^|\s)#.*`)
+var (
+	shellComment = regexp.MustCompile(`(^|\s)#.*`)
+	// hump is a word within a name such as "BookTest".
+	hump = regexp.MustCompile(`[A-Z][a-z]+`)
+)
 
 // maxEchoed keeps a huge script from being searched for each word.
 const maxEchoed = 8 << 10

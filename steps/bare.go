@@ -8,26 +8,34 @@ import (
 )
 
 var (
-	bareLabel = regexp.MustCompile(`(?i)^(?:[^:]{1,80}:[*_]* +|(?:then )?(?:re-?)?run +|[^—]{1,80} — )`)
-	bareEnd   = regexp.MustCompile(` +(\(|→|⇒|->|=>|—|–|- )`)
+	bareLabel = regexp.MustCompile(`(?i)^(?:[^:]{1,80}:[*_]*\s+|(?:then\s)?(?:re-?)?run\s+|[^—]{1,80}\s—\s)`)
+	bareEnd   = regexp.MustCompile(`\s+(\(|→|⇒|->|=>|—|–|-\s)`)
+	// bareStart matches where another command, or what is expected of one, may start.
+	bareStart = regexp.MustCompile(`\s[*_]*(Run|Expected|Expect|Expected\s\w+|Note)[*_]*:|\n`)
 )
 
-// markBare puts backticks round each command that a line holds as plain text.
+// markBare puts backticks round each command that a paragraph holds as plain text.
+// A line end parts two commands only where the second cannot be the rest of the first.
 func markBare(paragraph string) string {
-	lines := strings.Split(paragraph, "\n")
-	inSpan := false
-	for i, line := range lines {
-		if !inSpan && len(line) <= 1024 {
-			lines[i] = markLine(line)
+	var marked strings.Builder
+	start := 0
+	for _, m := range bareStart.FindAllStringIndex(paragraph, maxClauses) {
+		before := paragraph[start:m[0]]
+		line, _, _ := strings.Cut(paragraph[m[0]+1:], "\n")
+		parted := m[1] > m[0]+1 || strings.HasSuffix(before, "  ") || script.Unmistakable(line) && isBare(before)
+		if parted && strings.Count(before, "`")%2 == 0 {
+			marked.WriteString(markLine(before) + paragraph[m[0]:m[0]+1])
+			start = m[0] + 1
 		}
-		inSpan = inSpan != (strings.Count(line, "`")%2 == 1)
 	}
-	return strings.Join(lines, "\n")
+	return marked.String() + markLine(paragraph[start:])
 }
+
+func isBare(text string) bool { return markLine(text) != text }
 
 func markLine(line string) string {
 	for _, start := range []int{0, len(bareLabel.FindString(line))} {
-		command := line[start:]
+		command := strings.TrimRight(strings.ReplaceAll(line[start:], "\n", " "), " ")
 		if end := bareEnd.FindStringIndex(command); end != nil {
 			command = command[:end[0]]
 		}
@@ -38,7 +46,7 @@ func markLine(line string) string {
 			!script.Unmistakable(command) || script.Incomplete(command) {
 			continue
 		}
-		return line[:start] + "`" + command + "`" + line[start+len(command):]
+		return line[:start] + "`" + line[start:start+len(command)] + "`" + line[start+len(command):]
 	}
 	return line
 }

@@ -39,7 +39,7 @@ func expectationOf(clauses []prose.Clause, text string, comment bool) Expectatio
 }
 
 func written(tokens prose.Tokens, text string) string {
-	return text[tokens[0].Start:tokens[len(tokens)-1].End]
+	return strings.ReplaceAll(text[tokens[0].Start:tokens[len(tokens)-1].End], "\n", " ")
 }
 
 // claims joins the clauses that only a colon parts, as in "exit code: 3".
@@ -203,8 +203,8 @@ func unquoted(claim prose.Tokens, text string, printed bool) Expectation {
 	literal := written(rest, text)
 	modal := words.Obligations.In(claim) && !printed && !be.In(claim)
 	measure := bound.MatchString(literal) || score.MatchString(literal) && !printed
-	sentence := strings.Contains(literal, "\n") || len(rest) > 1 && (!printed || len(rest) > 6) && !strings.ContainsAny(literal, ":=")
-	if words.English.In(rest) || measure || modal || sentence {
+	sentence := len(rest) > 1 && (!printed || len(rest) > 6) && !strings.ContainsAny(literal, ":=")
+	if words.English.In(rest) || len(rest) > 1 && articles.Opens(rest) || measure || modal || sentence {
 		return Expectation{Prose: true}
 	}
 	return Expectation{Output: []Pattern{{Text: literal}}}

@@ -20,7 +20,7 @@ type analysed struct {
 }
 
 // runsBuildScript finds the consumer of the release binaries in a step that is left to an agent.
-var runsBuildScript = regexp.MustCompile("(?i)\\b(run|with|using) `?(sudo )?(\\./)?build\\.sh")
+var runsBuildScript = regexp.MustCompile("(?i)\\b(run|with|using)\\s`?(sudo\\s)?(\\./)?build\\.sh")
 
 // compile turns a step's scripts into Commands, and lets their shell have its say about the step.
 func (p *planner) compile(d *draft, r *parser) {

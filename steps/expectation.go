@@ -52,11 +52,10 @@ func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 	if n := r.demand(w, clauses); n > 0 {
 		return n
 	}
-	if c := clauses[0]; w.announced && !w.inner && len(clauses) == 1 && len(c.Tokens) == 0 && r.sameLine(c) {
-		r.expectedAsides(w, clauses, freeText)
-		return 1
-	}
 	free := r.freedomOf(w, clauses)
+	if free < freeClause && r.explanation(w, clauses, free) {
+		return len(clauses)
+	}
 	if free == notExpected || len(clauses[0].Tokens) == 0 && clauses[0].Joint != prose.Arrow {
 		return 0
 	}
@@ -67,7 +66,7 @@ func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 	tokens := prose.Join(clauses[:n])
 	expect := expectationOf(clauses[:n], r.text, w.comment)
 	open := free >= checkedOnly && !w.inner && n == len(clauses) && (w.LeadsIn || r.alone(w.Sentence)) &&
-		!tokens.Has(prose.Code) && tokens.Only(words.Glue, words.Outputs, words.Approximations)
+		!tokens.Has(prose.Code) && !beforehand.Ends(tokens) && tokens.Only(words.Glue, words.Outputs, words.Approximations)
 	restated := r.restates(clauses[:n])
 	switch {
 	case open:
@@ -97,12 +96,38 @@ func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 	return n
 }
 
-// sameLine reports whether a clause that is only brackets goes on with the line before it.
-func (r *parser) sameLine(c prose.Clause) bool {
-	return len(c.Asides) > 0 && !strings.HasSuffix("\n"+strings.TrimRight(r.text[:c.Asides[0].Start], " *_"), "\n")
+// explanation takes a sentence after "Expected" that no program can check, and that asks for nothing.
+func (r *parser) explanation(w *walk, clauses []prose.Clause, free freedom) bool {
+	if !w.announced || len(clauses) < len(w.Clauses) || w.LeadsIn || !explains(clauses, r.lastScript()) {
+		return false
+	}
+	told := expectationOf(clauses, r.text, false)
+	if !told.Prose && (len(told.Output) == 0 || free == checkedOnly) {
+		return false
+	}
+	told = Expectation{Text: told.Text, Prose: true}
+	r.screen(w, clauses, told)
+	r.expects(w.scope, told)
+	r.expectedAsides(w, clauses, freeText)
+	return true
 }
 
-var mentionsWarnings = prose.NewTable("warning, warnings")
+// explains reports whether a sentence is a statement about a known thing, which speaks of nobody and of no run.
+func explains(clauses []prose.Clause, code string) bool {
+	all := echo(prose.Join(clauses), code)
+	if len(all) > 0 && all[0].Kind == prose.Code && !all[0].Echoed && strings.Contains(all[0].Text, " ") {
+		return false // it may be another command
+	}
+	doubtful := len(all.Without(words.Reserved, words.People, words.Work, words.Burdens)) < len(all)
+	asks := slices.ContainsFunc(clauses, func(c prose.Clause) bool { return c.Joint == prose.Then || asksForWork(opening(c)) })
+	known := slices.ContainsFunc(all, grammar.Thing) || all.Has(prose.Code)
+	return clauses[0].Tokens.Longest(grammar.Statement) > 0 && known && !asks && !doubtful
+}
+
+var (
+	mentionsWarnings = prose.NewTable("warning, warnings")
+	beforehand       = prose.NewTable("first")
+)
 
 // demand takes "This must fail:" and "All of these must pass:" before a command.
 func (r *parser) demand(w *walk, clauses []prose.Clause) int {
@@ -156,7 +181,7 @@ func (r *parser) continues(clauses []prose.Clause, free freedom) bool {
 
 var (
 	ifNot   = prose.NewTable("if not")
-	objects = prose.NewTable("the, a, an, it, them, this, that, these, any, all, your, `, back")
+	objects = prose.NewTable("the, a, an, it, them, this, that, these, those, any, all, your, `, back")
 )
 
 // asksForWork tells "restart the daemon" from "build succeeds", whose first word may as well be a noun.
@@ -176,7 +201,7 @@ func (r *parser) allows(w *walk, free freedom, clauses []prose.Clause, expect Ex
 	case expect.Prose || !expect.Checkable():
 		return false
 	case free == verdictOnly:
-		reports := expect.Fails && !w.expecting || pastTense.In(tokens) && expect.Tests == nil && !w.expecting
+		reports := expect.Fails && !w.expecting || pastTense.In(tokens) && !w.expecting
 		return len(expect.Output) == 0 && !reports && (w.last == commandRole || w.expecting || w.inner) && clauses[0].Joint != prose.Tail
 	case len(expect.Output) == 0:
 		return true
@@ -205,8 +230,8 @@ func (r *parser) screen(w *walk, clauses []prose.Clause, expect Expectation) {
 	}
 	arrow := clauses[0].Joint == prose.Arrow
 	chained := arrow && slices.ContainsFunc(clauses[1:], func(c prose.Clause) bool { return c.Joint == prose.Arrow })
-	for _, token := range tokens {
-		if token.Kind == prose.Code && (chained || script.Unmistakable(token.Text) && (arrow || expect.Prose && strings.Contains(token.Text, " "))) {
+	for _, token := range echo(tokens, r.lastScript()) {
+		if token.Kind == prose.Code && (arrow || !token.Echoed) && (chained || script.Unmistakable(token.Text) && (arrow || expect.Prose && strings.Contains(token.Text, " "))) {
 			r.stop(token.Text, "it is unclear whether "+quote(token.Text)+" is a command or output")
 		}
 	}

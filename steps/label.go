@@ -29,9 +29,11 @@ func (r *parser) labels(s *scope, joint prose.Joint, code string) {
 	}
 	var pending []phrase
 	for _, p := range r.withoutGlosses(s.pending) {
-		if !p.inner {
+		switch {
+		case !p.inner:
 			pending = append(pending, p)
-		} else if r.label(p, code) && !p.Tokens.Fit(grammar.Harmless) {
+		case len(pending) > 0 && failsNow.In(pending[len(pending)-1].Tokens) && p.Tokens.Fit(grammar.Cause):
+		case r.label(p, code) && !echo(p.Tokens, code).Fit(grammar.Harmless):
 			r.moreWork(p)
 		}
 	}
@@ -50,6 +52,7 @@ func (r *parser) labels(s *scope, joint prose.Joint, code string) {
 		last := i == len(pending)-1
 		switch {
 		case i > 0 && continuesList(pending[i-1:], code):
+		case p.title && !last && tokens.Fit(grammar.Subject) && !tokens.Fit(grammar.Label) && asksToRun(pending[len(pending)-1]):
 		case i < joined && !p.title && r.isDuty(pending[i:i+1]):
 		case !r.label(p, code):
 		case !last && pending[i+1].Joint == prose.Colon && words.Edits.Opens(tokens) && !tokens[0].Echoed && len(pending[i+1].Tokens) > 1:
@@ -64,6 +67,8 @@ func (r *parser) labels(s *scope, joint prose.Joint, code string) {
 		}
 	}
 }
+
+func asksToRun(p phrase) bool { return !p.title && words.Runs.Opens(opening(p.Clause)) }
 
 // continuesList reports whether the second phrase is a further noun of the first, as in "Install node, npm and yarn".
 func continuesList(phrases []phrase, code string) bool {
@@ -93,8 +98,8 @@ func (r *parser) moreWork(p phrase) {
 // label reports whether a phrase asks for a script, and takes what it claims of the result.
 func (r *parser) label(p phrase, code string) bool {
 	tokens := echo(p.Tokens, code)
-	if p.inner && len(tokens) == 1 && tokens[0].Kind == prose.Code && tokens[0].Echoed {
-		return false // it only points at a piece of the script
+	if p.inner && namesPart(tokens) || p.Joint == prose.Comma && tokens.Fit(grammar.Instance) {
+		return false
 	}
 	if !tokens.Fit(grammar.Label) {
 		r.cannotPlace(p.position, grammar.Stray(tokens, grammar.Label))
@@ -102,6 +107,10 @@ func (r *parser) label(p phrase, code string) bool {
 	}
 	tokens = words.Fillers.Trim(tokens)
 	if len(tokens) == 0 {
+		return false
+	}
+	if token, doubtful := grammar.Doubt(tokens); doubtful {
+		r.stopAt(p.position, token.Text, fmt.Sprintf("with %q, its label may describe a command rather than ask for it", shorten(token.Text)))
 		return false
 	}
 	if token, isText := asText(tokens, code); isText {
@@ -112,11 +121,17 @@ func (r *parser) label(p phrase, code string) bool {
 	return true
 }
 
+// namesPart reports whether brackets only name what a script works on. Code that the script lacks may be another choice.
+func namesPart(tokens prose.Tokens) bool {
+	foreign := func(t prose.Token) bool { return !t.Echoed && (t.Kind == prose.Code || words.Places.Has(t)) }
+	return tokens.Fit(grammar.Gloss) && tokens.Longest(grammar.Verb) == 0 && !slices.ContainsFunc(tokens, foreign)
+}
+
 var (
 	fileName = regexp.MustCompile(`^[~.$\w-]*(/[\w.-]+)+/?$|^[\w-]*\.[a-z]{1,10}$`)
 	// writesFile matches a script that puts text in a file by itself.
 	writesFile = regexp.MustCompile(`^(sudo )?(cat|echo|printf) .*(>|\| *(sudo )?tee )|^(sudo )?(tee|sed -i)\b`)
-	alsoNouns  = prose.NewTable("deploy, install, backup, restore, upgrade, merge")
+	finds      = prose.NewTable("find, search, locate, grep")
 	onFiles    = prose.NewTable("copy, move, list, show, view, inspect, upload, download, stage, commit, find, locate, exist, exists, present, executable, there")
 )
 
@@ -125,13 +140,11 @@ func isPath(text string) bool { return fileName.MatchString(text) }
 // asText returns the word by which a label may mean its code as text or as a file, as in "Add this line to `.profile`".
 func asText(label prose.Tokens, code string) (prose.Token, bool) {
 	last := label[len(label)-1]
-	edits := words.Edits.Opens(label) || words.Removals.Opens(label)
+	edits := words.Edits.Opens(label) || words.Removals.Opens(label) || finds.Opens(label) && !label[0].Echoed
 	switch {
 	case last.Role == prose.ProjectVerb:
 		return last, false
 	case words.Texts.Has(last) && !words.Checks.Opens(label) && !label[0].Echoed:
-		return last, true
-	case words.Traces.Has(last) && len(label) == 2 && (words.Routine.Opens(label) || words.Runs.Opens(label) || alsoNouns.Opens(label)):
 		return last, true
 	case label[0].Key == "commit" && !label[0].Echoed && script.ShapeOf(code) < script.Known:
 		return label[0], true
@@ -205,8 +218,10 @@ func (r *parser) withoutGlosses(pending []phrase) []phrase {
 		case p.glosses == "", p.leadsIn:
 			rest = append(rest, p)
 		case i > 0 && continuesList(pending[i-1:], p.glosses), r.isDuty(pending[i : i+1]), !r.label(p, p.glosses):
+		case beforehand.Ends(tokens):
+			r.moreWork(p)
 		case tokens.Fit(grammar.Harmless) && !tokens.Has(prose.Code), tokens[0].Echoed:
-		case p.inner, p.Joint != prose.Colon, !named && !words.Actions.Opens(tokens):
+		case p.inner, p.Joint != prose.Colon, !named && (!words.Actions.Opens(tokens) || len(tokens) > 1 && tokens[1].Key == "to"):
 			r.moreWork(p)
 		}
 	}

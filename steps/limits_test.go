@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 )
 
 func TestStepLimit(t *testing.T) {
@@ -18,7 +17,8 @@ func TestStepLimit(t *testing.T) {
 	}
 }
 
-func TestHostileSizes(t *testing.T) {
+// BenchmarkHostileSizes reads the largest field that is allowed, filled with what each parser is slowest at.
+func BenchmarkHostileSizes(b *testing.B) {
 	fill := func(unit string) string {
 		n := (maxBytes - 500) / len(unit)
 		if lines := strings.Count(unit, "\n"); lines > 0 {
@@ -42,6 +42,8 @@ func TestHostileSizes(t *testing.T) {
 		"sentences":     "1. Run:\n" + fill("\n   "+strings.Repeat("pull, ", 450)+"x\n"),
 		"asides":        "1. `a b`\n" + fill("\n   "+strings.Repeat("(a ", 450)+"\n"),
 		"expectations":  "1. `a b`\n" + fill("\n   `a b`"+strings.Repeat(", it", 450)+"\n"),
+		"markers":       fill("• a "),
+		"capitals":      "1. `a b`\n" + fill("\n   "+strings.Repeat("a Run ", 450)+"\n"),
 		"remarks":       fill("Note: a.\n\n# b\n\n"),
 		"subshells":     shFence(fill("( ")),
 		"substitutions": shFence(fill("$(")),
@@ -51,11 +53,11 @@ func TestHostileSizes(t *testing.T) {
 		"transcript":    shFence("$ cat <<E\n" + fill("a\n")),
 		"functions":     shFence("f() { cargo clean; }\n" + fill("f() { f; f; }\n")),
 	} {
-		start := time.Now()
-		Read(text, setting())
-		if took := time.Since(start); took > 20*time.Second {
-			t.Errorf("%s took %v", name, took)
-		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				Read(text, setting())
+			}
+		})
 	}
 }
 

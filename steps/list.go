@@ -46,7 +46,7 @@ func (p *planner) list(items []*outline.Item) {
 			f.sections = slices.DeleteFunc(f.sections, func(s section) bool { return s.level >= item.Level })
 			f.intro, f.first = verdict{}, nil
 		}
-		p.plan.Renumbered = p.plan.Renumbered || item.Gathered
+		p.plan.Renumbered = p.plan.Renumbered || item.Gathered || item.Recut
 		switch {
 		case len(item.Blocks) == 0:
 		case item.Listed || len(items) == 1:

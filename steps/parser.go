@@ -259,7 +259,7 @@ func (r *parser) sentences(text string) []prose.Sentence {
 	r.person = r.person || words.Approvals.In(tokens)
 	var sentences []prose.Sentence
 	if ok {
-		sentences = prose.Sentences(tokens)
+		sentences = prose.Sentences(withBreaks(tokens, text))
 	}
 	if !ok || slices.ContainsFunc(sentences, func(s prose.Sentence) bool { return len(s.Clauses) > maxClauses }) {
 		r.stop("", isUnreadable)

@@ -138,3 +138,12 @@ func TestAMentionInACommentCannotRun(t *testing.T) {
 		}
 	}
 }
+
+func TestMentions(t *testing.T) {
+	_, mentions, _ := strings.Cut(load(t, "mentions.txt"), "\n\n")
+	for line := range strings.Lines(mentions) {
+		if scripts := scriptsThatRun(Read(strings.ReplaceAll(line, "⏎", "\n"), setting())); scripts != nil {
+			t.Errorf("%s runs %q", line, scripts)
+		}
+	}
+}

@@ -149,12 +149,8 @@ func (r *parser) request(w *walk, clauses []prose.Clause) int {
 	return 1
 }
 
-// alone reports whether a sentence stands as a title: in bold, or on a line of its own with no full stop.
+// alone reports whether a sentence stands as a title: in bold, or with no mark at its end.
 func (r *parser) alone(sentence prose.Sentence) bool {
 	tokens := prose.Join(sentence.Clauses)
-	if len(tokens) == 0 {
-		return false
-	}
-	after, _, _ := strings.Cut(r.text[tokens[len(tokens)-1].End:], "\n")
-	return strings.HasSuffix(r.text[:tokens[0].Start], "**") || strings.TrimSpace(after) == ""
+	return len(tokens) > 0 && (strings.HasSuffix(r.text[:tokens[0].Start], "**") || !sentence.Stopped && !sentence.LeadsIn)
 }

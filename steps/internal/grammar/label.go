@@ -13,17 +13,19 @@ var (
 	manner = anyOf(here, place,
 		seq(w("with"), tool),
 		seq(w("with no, without, using, via, across, including, off"), Nouns),
-		w("cleanly, quickly, directly, globally, recursively, verbosely, together, end to end, end-to-end, from scratch"),
+		w("cleanly, safely, fully, quickly, directly, globally, recursively, verbosely, together, end to end, end-to-end, from scratch"),
 	)
-	aim = seq(w("for, to, into, from, onto"), anyOf(Nouns, w("it, them")))
+	aim = anyOf(seq(w("for, to, into, from, onto"), anyOf(Nouns, w("it, them"))), seq(w("in"), opt(w("the")), file))
 
 	// claim is what a check establishes.
 	claim = anyOf(
-		seq(anyOf(object, w("they, nothing, nothing else")), many(place, seq(w("for"), Nouns)), opt(w("still, now, all")), predicate, many(manner, aim)),
-		seq(opt(w("there is, there are")), w("no, zero, no other"), Nouns, opt(anyOf(predicate, w("left, found"))), many(manner, aim)),
+		seq(anyOf(object, w("they, nothing, nothing else")), many(place, seq(w("for"), Nouns)), many(w("still, now, all, both, actually")), predicate, many(manner, aim, seq(w("by"), Nouns))),
+		seq(w("still, it's, they're"), anyOf(state, Nouns)),
+		seq(opt(w("there is, there are")), w("no, zero, no other"), Nouns, opt(w("already, still")), opt(anyOf(predicate, w("left, found"))), many(manner, aim)),
 	)
 	predicate = anyOf(
-		seq(succeeds, opt(well)),
+		seq(anyOf(succeeds, w("work, works")), opt(well)),
+		seq(state, opt(well)),
 		seq(w("exist, remain, fail, start, match, broke, changed, regressed, run, build"), opt(well)),
 		seq(w("didn't, doesn't, did not, does not"), w("break, regress, crash, change, affect, leak"), opt(anyOf(object, w("anything")))),
 		seq(w("can"), Verb, opt(object)),
@@ -46,18 +48,20 @@ var (
 	Harmless = seq(many(words.Fillers), anyOf(
 		seq(words.Runs, opt(object, opt(w("for"), Nouns)), many(manner, Purpose)),
 		seq(words.Routine, opt(object), adjuncts),
-		seq(opt(w("the, all")), prose.UpTo(3, prose.One(isTopic)), words.Activities, opt(w("only")), many(here, place, seq(w("for"), Nouns), seq(w("with"), tool))),
+		seq(opt(w("the, all")), opt(w("rollback")), prose.UpTo(4, kind), words.Activities, opt(w("only")), many(here, place, seq(w("for"), Nouns), seq(w("with"), tool))),
 		seq(words.Titles, many(here)),
 		seq(w("task, phase, part, stage"), number),
 	))
 	request = anyOf(
 		Harmless,
 		seq(anyOf(words.Actions, words.Edits, projectVerb), opt(object), adjuncts),
-		seq(words.Removals, opt(w("any")), object, adjuncts),
+		seq(words.Removals, opt(w("any, only")), Nouns, adjuncts),
 		seq(words.Uses, anyOf(pointer, w("the following, the following command, the following commands, this command, these commands")), many(here, Purpose)),
+		seq(prose.UpTo(3, kind), kind, w("setup, installation, cleanup, bootstrap, generation"), many(here)),
 		seq(w("do"), w("a, an"), prose.UpTo(3, prose.One(isTopic)), words.Activities),
 		// A program's name is a verb for what it does, as in "Tail the log: `tail log`".
 		seq(echoed, w("the, a, an, all"), Nouns, adjuncts),
+		seq(prose.One(func(t prose.Token) bool { return t.Echoed && t.Key == "wait" }), opt(w("for"), anyOf(tool, w("it, them")), opt(w("to be, to become"), Nouns))),
 		seq(prose.One(func(t prose.Token) bool { return t.Echoed && words.Removals.Has(t) }), many(here)),
 		seq(words.Checks, opt(w("with, using, via"), echoed), many(here, place)),
 		seq(words.Checks, opt(w("for, for any")), object, adjuncts),
@@ -69,7 +73,7 @@ var (
 	// Goal is a purpose that comes first. Any other than these is an offer, as in "To uninstall:".
 	Goal = seq(w("to"), anyOf(seq(anyOf(words.Runs, words.Routine, words.Checks), opt(object), many(manner)), check))
 	// Label asks for the command that follows it.
-	Label = seq(many(words.Fillers), anyOf(request, Goal, Success), opt(means))
+	Label = seq(many(words.Fillers), anyOf(seq(anyOf(request, Goal), opt(means)), criterion))
 	means = w("with, using, via, by running, by executing, by calling, by running the following, by running the following command, with the command, using the command, as follows")
 
 	// RunVerb stands directly before a command.
@@ -77,11 +81,15 @@ var (
 	// UseVerb does so too, if the command is more than a name.
 	UseVerb = seq(many(words.Fillers), words.Uses)
 	// Means is a label that ends by saying how, as in "Build with".
-	Means = seq(many(words.Fillers), anyOf(request, Success), anyOf(means, w("run, running")))
+	Means = seq(many(words.Fillers), request, anyOf(means, w("run")))
 	// CheckThat makes the command the subject of a claim, as in "Check that `make` succeeds".
 	CheckThat = seq(many(words.Fillers), words.Checks, opt(w("that")), opt(w("both")))
 	// Tail may follow a command.
 	Tail = many(here, Purpose, seq(w("on"), ours))
+	// Opener starts a sentence if it has a capital letter.
+	Opener = anyOf(Verb, words.Uses, words.Fillers, words.Function, words.Reserved, words.Work, words.Reports, Announced, w("then"))
+	// Subject is a title that only names things. It needs a request after it.
+	Subject = seq(prose.UpTo(4, kind), prose.One(func(t prose.Token) bool { return isTopic(t) && isKnown(t) && !lists(words.Places, t) }))
 	// More continues a list of nouns.
 	More = seq(Nouns, adjuncts)
 )

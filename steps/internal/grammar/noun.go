@@ -21,6 +21,10 @@ var (
 	spelling    = regexp.MustCompile(`^[a-z0-9./~$_#-][\w./~$*=:+#@%-]*('s?)?$`)
 	numeral     = regexp.MustCompile(`^[~<>≈]?\d[\d.,+–/-]*$`)
 	capitalised = regexp.MustCompile(`^[A-Z][a-z]+(['’]s)?$`)
+	identifier  = regexp.MustCompile(`[a-zA-Z]\d|\w[./_]\w|^[./]\w|[a-z][A-Z]`)
+	document    = regexp.MustCompile(`^[\w./-]+\.(md|json|ya?ml|toml|tsx?|jsx?|py|rs|go|css|html)$|^(README|CHANGELOG)$`)
+	// serial matches the number of a run or a commit.
+	serial      = regexp.MustCompile(`^#?[\da-f]*\d[\da-f]*$`)
 	contraction = w("it's, that's, there's, here's, what's, let's, he's, she's, who's")
 )
 
@@ -43,9 +47,38 @@ func endsIn(t prose.Token, suffix string) bool {
 }
 
 // isHead reports whether a noun can end a phrase. "Build failed" tells, and does not ask.
-func isHead(t prose.Token) bool { return isNoun(t) && !endsIn(t, "ed") && t.Key != "broken" }
+func isHead(t prose.Token) bool {
+	return isNoun(t) && !endsIn(t, "ed") && t.Key != "broken" && (t.Echoed || !lists(words.People, t))
+}
 
-// isTopic reports whether a noun can say which tests or build a label without a verb means.
+// isKnown reports whether the vocabulary or the script holds a noun.
+func isKnown(t prose.Token) bool {
+	listed := lists(words.Things, t) || lists(words.Places, t) || lists(words.Activities, t) || scopes.Has(t)
+	return isNoun(t) && (listed || t.Kind != prose.Word || t.Echoed || t.Role == prose.Ours)
+}
+
+// isThing reports whether a noun is known, or spelt like an identifier.
+func isThing(t prose.Token) bool {
+	return isKnown(t) || isNoun(t) && identifier.MatchString(t.Text) && !serial.MatchString(t.Key)
+}
+
+// lists reports whether a table has a noun, or its singular.
+func lists(table prose.Table, t prose.Token) bool { return table.Has(t) || inflects(t, table) }
+
+// inflects reports whether a word is one that fits a rule, with "s" added.
+func inflects(t prose.Token, rule prose.Rule) bool {
+	for _, suffix := range [][2]string{{"s", ""}, {"es", ""}, {"ies", "y"}} {
+		stem, found := strings.CutSuffix(t.Key, suffix[0])
+		if found && (prose.Tokens{{Key: stem + suffix[1]}}).Fit(rule) {
+			return true
+		}
+	}
+	return false
+}
+
+func isEchoed(t prose.Token) bool { return t.Echoed }
+
+// isTopic reports whether a noun can say which thing is meant, without taking a stance on it.
 func isTopic(t prose.Token) bool {
 	stance := endsIn(t, "ed") || endsIn(t, "ing") || words.Stances.Has(t) || strings.Contains(t.Key, "'")
 	return isNoun(t) && (!stance || t.Echoed || scopes.Has(t)) && t.Role != prose.OtherSystem
@@ -58,12 +91,18 @@ var (
 	code   = w("`")
 	number = prose.One(func(t prose.Token) bool { return numeral.MatchString(t.Key) })
 	echoed = prose.One(func(t prose.Token) bool { return t.Echoed && isNoun(t) })
-	ours   = prose.One(func(t prose.Token) bool { return t.Role == prose.Ours })
+	// Thing is a known noun, and kind one that may say which tests or build a label without a verb means.
+	Thing = prose.One(isThing)
+	kind  = prose.One(func(t prose.Token) bool { return isTopic(t) && isKnown(t) })
+	file  = prose.One(func(t prose.Token) bool { return document.MatchString(t.Text) })
+	ours  = prose.One(func(t prose.Token) bool { return t.Role == prose.Ours })
 
 	determiner = w("the, a, an, all, all the, all of the, both, each, every, some, this, these, those, your, our, its, their, the other, all other")
 	// Nouns is a noun phrase.
 	Nouns = seq(nouns, many(seq(w("of"), nouns)))
-	nouns = seq(opt(determiner), prose.UpTo(4, prose.One(isNoun)), prose.One(isHead))
+	nouns = seq(opt(determiner), opt(w("next, last")), prose.UpTo(4, modifier), prose.One(isHead))
+	// modifier leaves out "next", since "the fix next release" names a time.
+	modifier = prose.One(func(t prose.Token) bool { return isNoun(t) && t.Key != "next" && t.Key != "last" })
 	// tool is a noun phrase that is no bare name, since "with Priya" may be a person.
 	tool    = anyOf(seq(anyOf(determiner, prose.One(isNoun)), Nouns), prose.One(func(t prose.Token) bool { return isHead(t) && !isName(t) }), seq(prose.One(isHead), w("of"), Nouns))
 	pointer = w("it, them, this, these, that, both, all, everything, all of these, all of them, each of these, each of the following, all of the following")
@@ -100,5 +139,6 @@ var (
 		seq(opt(determiner), w("local"), Nouns),
 		w("parallel, isolation, full, verbose"),
 	))
-	nearby = w("new, current, local, whole, entire, changed, code, codebase, source, sources, tree, output, log, logs, file, files, directory, folder, branch, module, crate, package, namespace")
+	nearby = w(`new, current, local, whole, entire, changed, code, codebase, source, sources, tree, output, log, logs, file, files, directory, folder, branch, module, crate, package, namespace,
+		modified, existing, specs, top, end`)
 )

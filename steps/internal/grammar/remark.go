@@ -11,15 +11,7 @@ import (
 var shortTime = regexp.MustCompile(`^[~<≈]?[\d.–-]+(s|sec|m|min|h)$`)
 
 // tells reports whether a token is a verb such as "builds". What removes is left out: "this wipes the disk" is a warning.
-func tells(t prose.Token) bool {
-	for _, suffix := range [][2]string{{"s", ""}, {"es", ""}, {"ies", "y"}} {
-		stem, found := strings.CutSuffix(t.Key, suffix[0])
-		if found && (prose.Tokens{{Key: stem + suffix[1]}}).Fit(does) {
-			return true
-		}
-	}
-	return false
-}
+func tells(t prose.Token) bool { return inflects(t, does) }
 
 var (
 	does = anyOf(words.Runs, words.Routine, words.Checks, words.Actions, w("create, write, update, produce, cover, call, use, catch, output"))
@@ -44,6 +36,15 @@ var (
 		seq(it, w("calls, runs"), code),
 		seq(it, w("will"), does, object, adjuncts),
 	)
+	// Gloss only names things, as in "(unit tests)".
+	Gloss = seq(many(w("the, all, both, of, for"), number, kind), kind)
+	// Cause says why a command is to fail.
+	Cause = seq(prose.UpTo(4, prose.One(isNoun)), anyOf(words.Troubles, w("missing, absent, not implemented, doesn't exist, does not exist")), opt(w("yet")))
+	// Instance follows a noun of a label.
+	Instance = seq(w("such as, including"), Nouns)
+	// Statement opens a sentence that tells, and does not ask.
+	Statement = seq(anyOf(w("the, a, an, all, both, each, every, any, no"), code, Thing), many(prose.One(isNoun), code, w("of, the, in, for, from, to, still, now, already, only")),
+		anyOf(w("is, are, isn't, aren't, has, have, will, should, doesn't, does, exist, pass, remain, reads"), prose.One(isPresentTense)))
 	// Afterword is all that may follow a command, and finds the word at which other words go astray.
 	Afterword = anyOf(Aside, Description, Label, Restated)
 	// Note may open a remark.

@@ -7,23 +7,21 @@ import (
 
 var (
 	succeeds = anyOf(
-		w("pass, passes, succeed, succeeds, work, works, compile, compiles, builds, completes, exits 0, runs clean, runs cleanly, runs successfully, starts"),
+		w("pass, passes, succeed, succeeds, compile, compiles, builds, completes, exits 0, runs clean, runs cleanly, runs successfully, starts"),
 		seq(w("is, are, be, stay, stays, remain, remains, come back, comes back"), opt(w("all, still")), w("green, clean, ok, passing, successful")),
 	)
 	faults    = seq(opt(w("new")), opt(w("type, lint, build, compile, compiler, compilation, test, clippy, typescript")), faultNoun, many(seq(w("or"), faultNoun)))
 	faultNoun = w("warning, warnings, error, errors, failure, failures, regression, regressions, issues, violations")
 	well      = anyOf(w("cleanly, clean, successfully, correctly, properly, as expected, as before"), seq(w("without, with no, with zero, with 0"), faults))
-	subject   = anyOf(w("it, this, that, they, which, these, all, both, each, everything, all of these, all of them"), seq(opt(determiner), prose.UpTo(3, prose.One(isTopic)), prose.One(isTopic)))
+	pronoun   = w("it, this, that, they, which, these, all, both, each, everything, all of these, all of them")
+	subject   = anyOf(pronoun, seq(opt(determiner), prose.UpTo(3, prose.One(isTopic)), prose.One(isTopic)))
 
 	// Success says that a command succeeds, which it must anyway.
-	Success = seq(anyOf(
-		seq(opt(subject), opt(modal), opt(w("all, both, still, now")), succeeds, opt(well)),
-		seq(opt(w("there are, there should be, with, must have, should have, has, reports, shows, produces")), w("no, zero, 0"), faults),
-		seq(w("nothing, nothing else"), w("fails, failed, breaks, broke, regressed, regresses, is broken")),
-		seq(opt(subject), opt(w("all, still")), w("green, clean, passing, valid")),
-	), many(place, here, seq(w("with, across, for, on both, on all"), Nouns)))
+	Success = success(subject)
+	// criterion is Success as a label, where an unknown subject may be a person.
+	criterion = success(anyOf(pronoun, seq(opt(determiner), prose.UpTo(3, kind), kind)))
 	// Restated is Success as a request.
-	Restated = anyOf(seq(opt(CheckThat), Success), seq(CheckThat, w("for no"), faults))
+	Restated = anyOf(seq(opt(CheckThat), Success), seq(CheckThat, w("for no"), faults), seq(CheckThat, pronoun, opt(w("still")), w("work, works")))
 
 	modal  = w("should, must, shall, has to, have to, needs to, need to, ought to, is expected to, are expected to")
 	output = anyOf(
@@ -47,3 +45,12 @@ var (
 		w("output, stdout, exit, look for"),
 	)
 )
+
+func success(subject prose.Rule) prose.Rule {
+	return seq(anyOf(
+		seq(opt(subject), opt(modal), opt(w("all, both, still, now")), succeeds, opt(well)),
+		seq(opt(w("there are, there should be, with, must have, should have, has, reports, shows, produces")), w("no, zero, 0"), faults),
+		seq(w("nothing, nothing else"), w("fails, failed, breaks, broke, regressed, regresses, is broken")),
+		seq(opt(subject), opt(w("all, still")), w("green, clean, passing, valid")),
+	), many(place, here, seq(w("with, across, for, on both, on all"), Nouns)))
+}

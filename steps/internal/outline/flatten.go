@@ -18,6 +18,8 @@ type piece struct {
 	listed, ordered, titled, box, ticked bool
 	// lazy is set for text that runs on from the piece before it.
 	lazy bool
+	// recut is set if the first release would have cut its paragraph elsewhere.
+	recut bool
 }
 
 type flattener struct {
@@ -103,7 +105,7 @@ func (f *flattener) heading(n *ast.Heading) {
 		return
 	}
 	line, _ := f.extent(n)
-	p := f.textPiece(line, strings.TrimSpace(string(n.Lines().Value(f.src.bytes))))
+	p := unmarked(f.block(Paragraph, line, line, strings.TrimSpace(string(n.Lines().Value(f.src.bytes)))))
 	p.level, p.titled = n.Level, p.listed
 	f.emit(p)
 }

@@ -48,6 +48,9 @@ type Item struct {
 	// Gathered is set for a bold list item that has taken in the unindented text below it, as plans are written.
 	Gathered bool
 
+	// Recut is set if the first release would have found other items in its paragraphs.
+	Recut bool
+
 	column, end int
 	// titled is set for a heading or "Step 1:", which own the unindented text below them.
 	titled bool
@@ -62,19 +65,15 @@ func Parse(text string) []*Item {
 	}
 	for _, item := range g.items {
 		if item.end > item.Line {
-			item.Text = strings.Trim(firstLine(item.Text)+"\n"+src.dedented(item.Line+1, item.end, item.column), " \n")
+			rest := item.Line + strings.Count(item.Text, "\n") + 1
+			item.Text = strings.Trim(item.Text+"\n"+src.dedented(rest, item.end, item.column), " \n")
 		}
 	}
 	return g.items
 }
 
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(text, "\n")
-	return line
-}
-
 // sequel matches text that can only be about the step before it.
-var sequel = regexp.MustCompile(`(?i)^[*_(]*(expect|should |must |output|result|it should|you should see|→|->|=>|on failure|if (it|this|that) )`)
+var sequel = regexp.MustCompile(`(?i)^[*_(]*(expect|should\s|must\s|output|result|it\sshould|you\sshould\ssee|→|->|=>|on\sfailure|if\s(it|this|that)\s)`)
 
 // grouper nests pieces by their columns. CommonMark is stricter, and would cut
 // an unindented fence or a shallow sub-list off from its step.
@@ -99,6 +98,7 @@ func (g *grouper) add(p piece) {
 	if p.listed || len(g.open) == 0 {
 		g.start(p)
 	}
+	g.open[0].Recut = g.open[0].Recut || p.recut
 	g.open[0].end = max(g.open[0].end, p.end)
 	if p.Text != "" || p.Kind != Paragraph {
 		last := g.open[len(g.open)-1]
@@ -162,7 +162,8 @@ func (g *grouper) closeDeeper(p piece) {
 	}
 }
 
-var boldTitle = regexp.MustCompile(`^\*\*(\*?[^*])+\*\*:?$`)
+// boldTitle matches a title that is all of its paragraph, or that only the plan format's "Run:" follows.
+var boldTitle = regexp.MustCompile(`^\*\*(\*?[^*])+\*\*:?($|\sRun:)`)
 
 // gathers reports whether a list item is a title, such as "**Step 1: Build**", whose body follows unindented.
 func (it *Item) gathers() bool {

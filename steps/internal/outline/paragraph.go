@@ -2,7 +2,6 @@ package outline
 
 import (
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -10,42 +9,49 @@ import (
 
 var (
 	// marker matches the list markers that CommonMark does not know, or does not let interrupt a paragraph.
-	marker   = regexp.MustCompile(`^(?:\(?\d{1,3}[a-z]?[.)]|\*\*\d{1,3}[.)]\*\*|\d{1,3}\.\d{1,2}\.?|\(?[a-h]\)|[a-h]\.|[•◦▪‣])[ \t]+`)
-	stepName = regexp.MustCompile(`(?i)^([*_]*)step[ \t]+\d+(?:\.\d+)*[a-z]?[*_]*(?:[ \t]*[:.)—–-][*_]*[ \t]*|[ \t]*$|[ \t]+([(\[]))`)
-	checkbox = regexp.MustCompile(`^\[([ xX✓✔~-])\][ \t]*`)
+	marker   = regexp.MustCompile(`^(?:\(?\d{1,3}[a-z]?[.)]|\*\*\d{1,3}[.)]\*\*|\d{1,3}\.\d{1,2}\.?|\(?[a-h]\)|[a-h]\.|[•◦▪‣])\s+`)
+	stepName = regexp.MustCompile(`(?i)^([*_]*)step\s+\d+(?:\.\d+)*[a-z]?[*_]*(?:\s*[:.)—–-][*_]*\s*|\s*$|\s+([(\[]))`)
+	checkbox = regexp.MustCompile(`^\[([ xX✓✔~-])\]\s*`)
+	// runOn matches a "$ " line that a formatter has joined to the next.
+	runOn = regexp.MustCompile(`\S (\$ |[*_]*Expected)`)
 )
 
-// paragraph cuts a paragraph where a line starts an item of its own, or a transcript.
+// paragraph cuts a paragraph where a transcript starts or ends.
 func (f *flattener) paragraph(n ast.Node) {
 	var current piece
 	var lines []string
 	flush := func() {
-		if len(lines) > 0 {
-			current.Text = strings.Join(lines, "\n")
-			f.emitText(current)
+		current.Text, lines = strings.Join(lines, "\n"), nil
+		if current.Kind == Fence && runOn.MatchString(current.Text) || current.Kind == Paragraph && fenceLine.MatchString(current.Text) {
+			current.Kind = Opaque
 		}
-		lines = nil
+		f.items(current)
 	}
 	for i := range n.Lines().Len() {
 		segment := n.Lines().At(i)
-		p := f.textPiece(f.src.lineAt(segment.Start), strings.TrimSpace(string(segment.Value(f.src.bytes))))
-		if strings.HasPrefix(p.Text, "$ ") {
+		line, text := f.src.lineAt(segment.Start), strings.TrimSpace(string(segment.Value(f.src.bytes)))
+		p := f.block(Paragraph, line, line, text)
+		if strings.HasPrefix(text[len(marker.FindString(text)):], "$ ") {
 			p.Kind, p.Language = Fence, "console"
 		}
-		continued := len(lines) > 0 && current.Kind == Fence && strings.HasSuffix(lines[len(lines)-1], `\`)
-		if i == 0 || !continued && (p.listed || p.Kind != current.Kind) {
-			flush()
+		continued := current.Kind == Fence && strings.HasSuffix(lines[len(lines)-1], `\`)
+		switch {
+		case i == 0:
 			current = p
-			current.lazy = i > 0
+		case p.Kind != current.Kind && !continued, p.Kind == Fence && marker.MatchString(text):
+			flush()
+			current, current.lazy = p, true
+		case current.Kind == Paragraph && strings.HasSuffix(f.src.line(line-1), "  "):
+			lines[len(lines)-1] += "  " // a hard break
 		}
-		lines, current.end = append(lines, p.Text), p.Line
+		lines, current.end = append(lines, text), line
 	}
 	flush()
 }
 
-// textPiece takes the markers off a line of text.
-func (f *flattener) textPiece(line int, text string) piece {
-	p := f.block(Paragraph, line, line, text)
+// unmarked takes the markers off a piece of text.
+func unmarked(p piece) piece {
+	text := p.Text
 	if m := marker.FindString(text); m != "" {
 		p.Text, p.listed, p.ordered = text[len(m):], true, strings.ContainsAny(m, "0123456789")
 	}
@@ -65,37 +71,3 @@ func (f *flattener) textPiece(line int, text string) piece {
 	}
 	return p
 }
-
-// emitText emits a paragraph, or the items of a list that was written on one line.
-func (f *flattener) emitText(p piece) {
-	if p.Kind == Paragraph && fenceLine.MatchString(p.Text) {
-		p.Kind = Opaque
-	}
-	numbered := p.ordered || f.item != nil && f.item.ordered
-	for next := 2; numbered && p.Kind == Paragraph && p.Line == 1; next++ {
-		before, after, found := cutAtNumber(p.Text, next)
-		if !found {
-			break
-		}
-		head := p
-		head.Text, head.source, head.end = before, before, p.Line
-		f.emit(head)
-		p.Text, p.source, p.listed, p.ordered, p.ticked = after, after, true, true, false
-	}
-	f.emit(p)
-}
-
-// cutAtNumber cuts the first line of text at the marker of an item, outside code.
-func cutAtNumber(text string, number int) (before, after string, found bool) {
-	n, line := strconv.Itoa(number), firstLine(text)
-	for _, m := range []string{" " + n + ". ", " " + n + ") ", " (" + n + ") "} {
-		before, _, found = strings.Cut(line, m)
-		if found && strings.Count(before, "`")%2 == 0 && !counted.MatchString(before[max(0, len(before)-8):]) {
-			return strings.TrimRight(before, " ,;"), text[len(before)+len(m):], true
-		}
-	}
-	return "", "", false
-}
-
-// counted matches the words after which a number is a value.
-var counted = regexp.MustCompile(`(?i)(exits?|code|status|step|prints?|:|→|>)$`)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"agent-runner/steps/internal/prose"
+
 	"github.com/yuin/goldmark/ast"
 )
 
@@ -88,15 +90,15 @@ func rowText(names []string, columns []column, cells []string) string {
 		case kind == labelColumn:
 			heads = append(heads, cell)
 		case kind == expectedColumn:
-			rest = "\nExpected: " + cell + rest
+			rest = prose.HardBreak + "Expected: " + cell + rest
 		case kind == tagColumn:
 			tags += " (" + strings.ReplaceAll(cell, "[x]", "done") + ")"
 		case kind == ownerColumn:
 			owner += "(" + cell + ") "
 		case command == "" && slices.Contains(columns[i:], commandColumn) && strings.Contains(cell, "`"):
-			first += strings.ToUpper(names[i]) + ": " + cell + "\n"
+			first += strings.ToUpper(names[i]) + ": " + cell + prose.HardBreak
 		default:
-			rest += "\n" + strings.ToUpper(names[i]) + ": " + cell
+			rest += prose.HardBreak + strings.ToUpper(names[i]) + ": " + cell
 		}
 	}
 	if command != "" {

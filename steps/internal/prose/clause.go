@@ -1,17 +1,12 @@
 package prose
 
-import (
-	"unicode"
-	"unicode/utf8"
-)
-
 // Joint is how a clause is joined to the one before it.
 type Joint int
 
 // The joints.
 const (
 	Start Joint = iota // it is the first of its sentence
-	Colon              // a colon, a dash, or a new line that starts with code
+	Colon              // a colon, a dash, or a break before code
 	Arrow
 	Comma
 	And
@@ -33,6 +28,8 @@ type Sentence struct {
 	Clauses []Clause
 	// LeadsIn is set if the sentence ends with a colon or an arrow.
 	LeadsIn bool
+	// Stopped is set if it ends with a full stop or a semicolon, which a title does not.
+	Stopped bool
 	// AfterSemicolon is set if only a semicolon parts it from the sentence before.
 	AfterSemicolon bool
 	// Start is the offset of the bracket that holds it, if one does.
@@ -46,7 +43,7 @@ var (
 	}
 	// unfinished are the words that no sentence ends with, so that a line break after them means nothing.
 	unfinished = NewTable(`a, an, the, not, never, don't, do, to, of, in, on, for, with, by, from, and, or, is, are, was,
-		than, as, if, when, that, run, ran, runs, print, prints, contain, contains, show, shows, use, using, via, into, e.g`)
+		than, as, if, ;, →, —, &, +, then, when, that, run, ran, runs, print, prints, contain, contains, show, shows, use, using, via, into, e.g`)
 )
 
 // Sentences cuts tokens into sentences.
@@ -59,15 +56,15 @@ func Sentences(tokens Tokens) []Sentence {
 			c.aside(Sentences(tokens[i+1:end]), token.Start)
 			i = end
 		case token.Key == "." || token.Key == ";":
-			c.endSentence()
+			c.endSentence(true)
 			c.semicolon = token.Key == ";"
-		case token.Kind == Newline:
-			c.newline(tokens[:i], tokens[i+1:])
+		case token.Kind == Break:
+			c.lineBreak(tokens[:i], tokens[i+1:])
 		case token.Key != ")" && token.Kind != Struck:
 			c.add(token)
 		}
 	}
-	c.endSentence()
+	c.endSentence(false)
 	return c.done
 }
 
@@ -117,20 +114,17 @@ func (c *cutter) aside(sentences []Sentence, start int) {
 	}
 }
 
-// newline tells a line that was wrapped from one that starts something new.
-func (c *cutter) newline(before, after Tokens) {
+// lineBreak ends a sentence, or a label before its command, unless the words plainly go on.
+func (c *cutter) lineBreak(before, after Tokens) {
 	if len(before) == 0 || len(after) == 0 {
 		return
 	}
-	last := before[len(before)-1:]
-	first, _ := utf8.DecodeRuneInString(after[0].Text)
-	switch {
-	case unfinished.Opens(last) || last[0].Key == "," || last[0].Key == ";":
-	case after[0].Kind == Code && last[0].Kind != Code:
+	switch last := before[len(before)-1]; {
+	case unfinished.Has(last), last.Key == ",":
+	case after[0].Kind == Code && last.Kind == Word:
 		c.endClause(Colon)
-	case last[0].Key == ":" && len(after) > 1 && after[1].Key != ":":
-	case after[0].Kind == Code, after[0].Kind == Word && (unicode.IsUpper(first) || len(after) > 1 && after[1].Key == ":"):
-		c.endSentence()
+	case last.Key != ":", len(after) > 1 && after[1].Key == ":":
+		c.endSentence(false)
 	}
 }
 
@@ -143,14 +137,14 @@ func (c *cutter) endClause(next Joint) {
 	c.clause = Clause{Joint: next}
 }
 
-func (c *cutter) endSentence() {
+func (c *cutter) endSentence(stopped bool) {
 	leadsIn := len(c.clause.Tokens) == 0 && (c.clause.Joint == Colon || c.clause.Joint == Arrow)
 	if len(c.clause.Tokens) == 0 && (c.clause.Joint == Then || c.clause.Joint == Arrow) {
 		c.clauses = append(c.clauses, Clause{Joint: c.clause.Joint})
 	}
 	c.endClause(Start)
 	if len(c.clauses) > 0 {
-		c.done = append(c.done, Sentence{Clauses: c.clauses, LeadsIn: leadsIn, AfterSemicolon: c.semicolon})
+		c.done = append(c.done, Sentence{Clauses: c.clauses, LeadsIn: leadsIn, Stopped: stopped, AfterSemicolon: c.semicolon})
 		c.semicolon = false
 	}
 	c.clauses, c.clause = nil, Clause{}

@@ -70,7 +70,7 @@ func html(src string, start, end int) (Token, bool) {
 	case strings.HasPrefix(tag, "<!--"):
 		return Token{Start: start, End: end}, true
 	case strings.HasPrefix(tag, "<br"):
-		return Token{Kind: Newline, Start: start, End: end}, true
+		return Token{Kind: Break, Start: start, End: end}, true
 	}
 	struck := htmlStrike.FindString(src[start:])
 	return Token{Kind: Struck, Text: struck, Start: start, End: start + len(struck)}, struck != ""

@@ -10,6 +10,9 @@ import (
 // maxTokens is far more than any step that a program should try to understand.
 const maxTokens = 1000
 
+// HardBreak is the one line end that means more than a space.
+const HardBreak = "  \n"
+
 // ornaments are the symbols that say nothing. Any other, such as a warning sign, is a word.
 const ornaments = "🚀🔧🛠🔨🧪📦🔍🔎▶👉📋📝⚙"
 
@@ -24,7 +27,7 @@ var (
 	abbreviations = NewTable("e.g, i.e, approx, vs, cf, incl")
 	beforeRegexp  = NewTable(":, →, match, matches, matching, regex, regexp, expect, expected, expects, prints, print")
 	thousands     = regexp.MustCompile(`^\d,\d{3}(\D|$)`)
-	regexpLiteral = regexp.MustCompile(`^/(.+)/[.)]?[ \t]*$`)
+	regexpLiteral = regexp.MustCompile("^/((?s).+?)/[.)]?(\\s*$|  \n|\\s+[*_]*[A-Z`])")
 )
 
 // Scan cuts a paragraph into tokens. It reports false if there are too many.
@@ -65,7 +68,7 @@ type scanner struct {
 }
 
 func (s *scanner) add(kind Kind, text, key string, length int) {
-	s.tokens = append(s.tokens, Token{Kind: kind, Text: text, Key: key, Start: s.at, End: s.at + length})
+	s.tokens = append(s.tokens, Token{Kind: kind, Text: strings.ReplaceAll(text, "\n", " "), Key: key, Start: s.at, End: s.at + length})
 	s.at += length
 }
 
@@ -79,8 +82,8 @@ func (s *scanner) next() {
 	}
 	r, size := utf8.DecodeRuneInString(s.src[s.at:])
 	switch {
-	case r == '\n':
-		s.add(Newline, "", "", size)
+	case strings.HasPrefix(s.src[s.at:], HardBreak):
+		s.add(Break, "", "", len(HardBreak))
 	case unicode.IsSpace(r), strings.ContainsRune(`*_\`, r), unicode.In(r, unicode.Mn, unicode.Cf):
 		s.at += size
 	case s.quoted(r, size), r == '/' && s.regexp():
@@ -105,8 +108,7 @@ func (s *scanner) regexp() bool {
 	if len(s.tokens) == 0 || !beforeRegexp.Opens(s.tokens[len(s.tokens)-1:]) {
 		return false
 	}
-	line, _, _ := strings.Cut(s.src[s.at:], "\n")
-	m := regexpLiteral.FindStringSubmatch(line)
+	m := regexpLiteral.FindStringSubmatch(s.src[s.at:])
 	if m != nil {
 		s.add(Regexp, m[1], "/", len(m[1])+2)
 	}

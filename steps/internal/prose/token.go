@@ -11,13 +11,13 @@ type Kind int
 
 // The kinds of token.
 const (
-	Word    Kind = iota
-	Code         // a code span
-	Quoted       // text in quotation marks
-	Regexp       // a /regular expression/
-	Struck       // text that is struck out
-	Mark         // punctuation: one of . ; , : — → ( )
-	Newline      // the end of a line
+	Word   Kind = iota
+	Code        // a code span
+	Quoted      // text in quotation marks
+	Regexp      // a /regular expression/
+	Struck      // text that is struck out
+	Mark        // punctuation: one of . ; , : — → ( )
+	Break       // a hard line break, or the start of a sentence that no full stop marks
 )
 
 // Token is a word or its like.

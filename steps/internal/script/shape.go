@@ -23,7 +23,8 @@ var programs = newSet(`cargo rustc rustup rustfmt git make gmake cmake ninja jus
 	chmod chown ln tar gzip xz curl wget fetch ssh scp rsync docker podman kubectl uname hostname whoami id pwd date df du ps pgrep pkill kill
 	sleep true false test stat file ldd which command export set unset source sha256 sha256sum shasum jq tmux timeout nohup mount umount
 	sysctl dmesg ifconfig netstat zfs zpool pkg service sysrc kldload kldstat kldunload jls jexec bectl mdconfig sockstat freebsd-version
-	apt apt-get dpkg systemctl journalctl prettier shellcheck runner nproc uptime sync exit`)
+	apt apt-get dpkg systemctl journalctl prettier shellcheck runner nproc uptime sync exit
+	bun bunx deno tsc uv uvx poetry ruff mypy mvn gradle dotnet gh oc helm terraform ansible-playbook aws gcloud psql sqlite3 openssl docker-compose`)
 
 var (
 	branches = newSet("main master develop dev trunk head origin upstream staging production release stable target src docs ok pass")

@@ -15,6 +15,9 @@ var (
 	States = table(`active, inactive, running, enabled, healthy, true, false, yes, pong, root`)
 	// Work opens a clause that asks for something, and so ends an expectation.
 	Work = table(`fix, edit, review, investigate, decide, ask, tell, wait, look, compare, change, paste, attach, document, otherwise`)
+	// Burdens, in a statement, may give someone work or hold the command back.
+	Burdens = table(`i, me, my, we, us, you, your, someone, nobody, must, need, needs, requires, required, may, might, run, this command, this step, this is, that is,
+		if, when, once, until, before, after, later, first, too, also, wrong, stale, outdated, out of date, should be, cancelled, postponed, wanted, freeze, on hold, done`)
 	// Glue says nothing in an expectation.
 	Glue = table(`expect, expects, expected, expecting, expectation, should, must, shall, want, to, be, is, are, it, its, this, that, which, they, you,
 		you'll, we, i, the, a, an, all, both, each, everything, command, will, with, of, in, on, at, result, results, criteria, exactly, still, again,

@@ -14,7 +14,7 @@ var (
 	// Uses do so too, but take the name of a tool or a file as readily as a command.
 	Uses = table(`use, try, call, enter, type, do`)
 	// Routine verbs name what a command beside them plainly does, and harm nothing.
-	Routine = table(`build, rebuild, re-build, compile, recompile, test, retest, re-test, lint, format, typecheck, type-check, type check, smoke test, smoke-test,
+	Routine = table(`build, rebuild, re-build, compile, recompile, test, retest, re-test, lint, format, typecheck, type-check, type check, syntax-check, smoke test, smoke-test,
 		benchmark, validate, cross-compile, cross-build, reproduce, dry run, dry-run`)
 	// Checks ask for something to be established.
 	Checks = table(`check, verify, confirm, ensure, make sure, assert, validate, double-check, re-check, recheck, re-verify, sanity-check, sanity check, spot-check, spot check, prove, test`)
@@ -26,26 +26,23 @@ var (
 		initialize, initialise, init, bootstrap, migrate, seed, back up, backup, restore, extract, unpack, archive, compress, sign, link, stash, render, convert,
 		trigger, scale, bring up, spin up, source, register, tidy, vet, profile, preview, rename, resync, vendor, warm, gather, re-generate, re-install, sweep, describe, retrieve,
 		read, obtain, examine, identify, look up, diff, compute, calculate, decode, encode, decrypt, encrypt, drain, cordon, uncordon, annotate, rotate, authenticate, log in,
-		record, take a backup, take a snapshot`)
+		record, determine, acquire, promote, recompute, re-apply, reapply, reformat, grant, expose, populate, take a backup, take a snapshot`)
 	// Removals take something away. Without an object, that may be the command itself.
 	Removals = table(`remove, delete, drop, stop, kill, disable, uninstall, unload, unmount, reset, clear, wipe, prune, purge, free, tear down, shut down, deactivate, pause`)
 	// Edits may change a file, so that the code after them may be its text.
 	Edits = table(`add, append, write, save, create, recreate, set, update, configure`)
 	// Activities end a label that has no verb.
 	Activities = table(`test, tests, suite, suites, testing, doctests, e2e, build, builds, compilation, check, checks, lint, lints, linting, linter, format, formatting, fmt,
-		clippy, vet, typecheck, type-check, verification, validation, benchmark, benchmarks, coverage, smoke, gate, gates, preflight, audit, scan, analysis, dry-run, dry run, sweep, status, rebuild, compile, sanity, regression, commit, full run, test run, pre-flight, pre-check, pre-checks`)
+		clippy, vet, typecheck, type-check, verification, validation, benchmark, benchmarks, coverage, smoke, gate, gates, preflight, audit, scan, static analysis, dry-run, dry run, sweep, status, rebuild, compile, sanity, regression, commit, full run, test run, pre-flight, pre-check, pre-checks`)
 	// Titles are whole labels.
 	Titles = table(`command, commands, step, steps, next step, next steps, procedure, instructions, checklist, tasks, both, per system, setup, installation,
 		preparation, cleanup, clean-up, dependencies, test plan, status, version, versions, current status, current version, full run, final run,
 		never skip this, shell, bash, prerequisites, environment, toolchain, teardown, tear down, shut down, deployment, packaging, diagnosis, diagnostics`)
 	// Holders keep commands as text, so that to add or remove one is not to run it.
 	Holders = table(`this, these, following, below, line, lines, snippet, content, contents, block, entry, section, call, calls, command, commands, script, scripts,
-		hook, hooks, job, jobs, step, steps, alias, function, wrapper, target, crontab, cron, readme, docs, documentation, makefile, dockerfile, workflow, ci, profile, usage`)
+		hook, hooks, job, jobs, step, steps, alias, function, wrapper, target, crontab, cron, readme, docs, documentation, makefile, dockerfile, workflow, ci, profile, usage, test`)
 	// Texts, at the end of a label, say that the code is one.
-	Texts = table(`message, title, subject, string, text, pattern, line, snippet, error, warning, template, prompt, running, calling, executing, doing`)
-	// Traces make a noun of the verb before them, as in "Build output".
-	Traces = table(`output, log, logs, result, results, failure, failures, errors, warnings, note, notes, history, transcript, capture, trace, issue, issues,
-		problem, problems, mistake, mistakes, pitfall, pitfalls, idea, ideas, attempt, attempts, plan, strategy, procedure`)
+	Texts = table(`message, title, subject, string, text, pattern, line, snippet, error, warning, template, prompt, running, calling, executing, doing, entrypoint, execstart, cmd`)
 )
 
 // Words for a step that must not simply run.
@@ -62,7 +59,8 @@ var (
 		half, halfway, to follow, in progress, wip, tbd, later, blocked, follow-up, incomplete, unfinished, untested, not done, not finished`)
 	// Hedges have no place in expected text, which is otherwise free.
 	Hedges = table(`unless, except, in case, if needed, if necessary, only if, only when, only after, only on, only run, optional, optionally, do not run, don't run,
-		not be run, not to be, skip this, skip it, skip if, skip on, do not do, don't do, never run, not needed, already done, manually, by hand, approval, approves, sign-off, you must, you need, please, todo`)
+		not be run, not to be, skip this, skip it, skip if, skip on, do not do, don't do, never run, not needed, already done, manually, by hand, approval, approves, sign-off, you must, you need, please, todo,
+		be run, to run, runs this, run this, run by, before you, tomorrow, ?`)
 	// Everyone, in a step for another agent, may mean this one too.
 	Everyone = table(`everyone, everywhere, elsewhere, otherwise, others, all hosts, both hosts, every host, other hosts, other systems, all agents`)
 	// Backward words point at earlier steps, and Retractions take those back.

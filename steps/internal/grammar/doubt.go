@@ -1,0 +1,101 @@
+package grammar
+
+import (
+	"slices"
+	"strings"
+
+	"agent-runner/steps/internal/prose"
+	"agent-runner/steps/internal/words"
+)
+
+// Doubt returns the word by which a label that fits may still only present its command.
+func Doubt(label prose.Tokens) (prose.Token, bool) {
+	last := label[len(label)-1]
+	switch {
+	case last.Role == prose.ProjectVerb, words.Titles.Is(label):
+		return last, false
+	case len(label) == 1:
+		return last, words.Captions.Has(last) && !last.Echoed
+	case aboutText(label), describes(label):
+		return last, true
+	}
+	return verbAsNoun(label)
+}
+
+var (
+	handles = anyOf(words.Actions, words.Edits, words.Removals, words.Checks)
+	// handling makes the command the object of a verb that does not run it, as in "Read the script".
+	handling     = seq(anyOf(handles, w("lint, format")), opt(w("for")), determiner, opt(prose.One(isNoun)), words.Selves)
+	handlingThis = seq(handles, opt(w("for, if, whether, that")), w("this, these"))
+	// keepers hold a command to run it some other time, and receivers are tested by giving them one.
+	keepers   = w("cron job, cron entry, cronjob, timer, alias, the hook, a hook")
+	receivers = w("guard with, guard using, hook with, hook using, parser with, parser using, filter with, sandbox with")
+	readings  = w("output, log, result, error, line, value, name, number, list, content, id, ip, url, hash, commit, head, top, section, it, them")
+	ends      = w("kill, stop")
+)
+
+// aboutText reports whether a label's object may be the command itself, or a place to put it.
+func aboutText(label prose.Tokens) bool {
+	verb := label[0]
+	isObject := func(n int) bool {
+		return n > 0 && (n == len(label) || !isNoun(label[n])) && !slices.ContainsFunc(label[1:n], isEchoed)
+	}
+	known := func(t prose.Token) bool { return isThing(t) || lists(readings, t) }
+	switch {
+	case isObject(label.Longest(handling)), isObject(label.Longest(handlingThis)), receivers.In(label):
+		return true
+	case slices.ContainsFunc(label, isEchoed):
+		return false
+	case keepers.In(label) && !words.Runs.Has(verb), ends.Has(verb) && label[len(label)-1].Key == "process":
+		return true
+	}
+	return (words.Passers.Has(verb) || words.Edits.Has(verb)) && !slices.ContainsFunc(label[1:], known)
+}
+
+var (
+	// wanting ends a label whose command completes it, as in "Check that CI uses:".
+	wanting = w(`uses, calls, runs, invokes, executes, shows, prints, contains, includes, lists, blocks, rejects, refuses, mentions, safe,
+		to run, to execute, the rollback, from the script, in the script`)
+	itRuns = seq(Verb, opt(w("that")), w("it, they"), opt(w("still")), wanting)
+	habits = w("builds with, builds using, builds via, builds by")
+)
+
+// describes reports whether a label tells of a run other than this one, or asks for someone's leave.
+func describes(label prose.Tokens) bool {
+	switch {
+	case wanting.Ends(label):
+		return !label[len(label)-1].Echoed && !label.Fit(itRuns)
+	case label[0].Key == "check" && label[1].Key == "with":
+		return len(label) > 2 && !slices.ContainsFunc(label[2:], isEchoed)
+	case label[0].Key == "to":
+		return words.Stances.In(label)
+	}
+	return label.Longest(Verb) == 0 && habits.In(label)
+}
+
+// gathers are the verbs whose plain object is a trace, as in "Capture logs".
+var gathers = w("list, capture, dump, count, search, scan, query, export, download")
+
+// verbAsNoun looks at a verb that may be a noun. With no article after it, only a known object shows that it is not.
+func verbAsNoun(label prose.Tokens) (prose.Token, bool) {
+	n := 1
+	for n < len(label) && isNoun(label[n]) && !label[n:].Fit(here) {
+		n++
+	}
+	verb, first, head := label[0], label[1], label[n-1]
+	runs := words.Runs.Has(verb)
+	switch {
+	case !words.AlsoNouns.Has(verb), label.Longest(Verb) >= n:
+		return head, false
+	case first.Key == "next", first.Key == "last", serial.MatchString(first.Key) && n == 2:
+		return first, !first.Echoed
+	case verb.Key == "commit" && verb.Echoed:
+		return first, lists(words.Traces, first) && n == 2
+	case words.Removals.Has(verb) && strings.HasSuffix(head.Key, "ing"):
+		return head, true
+	case lists(words.Traces, head):
+		qualified := n > 2 && (runs || verb.Echoed && isThing(first) && !lists(words.Traces, first))
+		return head, !qualified && !gathers.Has(verb) && (!runs || !words.Selves.Has(head))
+	}
+	return head, !isThing(head) && (!runs || !slices.ContainsFunc(label[1:n], isThing))
+}

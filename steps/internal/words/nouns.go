@@ -1,0 +1,56 @@
+package words
+
+// The nouns that the grammar must know, where nothing else shows that a phrase is English and asks for something.
+var (
+	// Things are what commands work on, and the adjectives that say which.
+	Things = table(`acceptance, accessibility, account, address, ansible, api, app, application, archive, artifact, assertion, asset, auth, backend, backup, baseline,
+		bash, basic, binary, branch, browser, bucket, bundle, cache, cargo, cert, certificate, change, changelog, chart, class, clean, cli, client, code,
+		compatibility, compiler, complete, component, config, configuration, connection, connectivity, consistency, contract, controller, core, count, cpu,
+		cr, crate, crd, crds, credential, css, current, daemon, dashboard, dataset, db, debug, dep, dependency, deployment, dev, diff, dir, directory, disk,
+		dns, doc, docker, driver, end-to-end, endpoint, entire, env, environment, eslint, export, extension, fast, feature, file, final, firewall, firmware,
+		focused, folder, four, fresh, frontend, full, functional, git, go, gpu, gradle, green, handler, harness, header, health, helm, helper, html, http,
+		image, implementation, import, index, infrastructure, ingress, integration, integrity, interface, iso, java, jest, json, jvm, kernel, key, kubernetes,
+		latest, lib, library, link, local, lock, lockfile, manifest, markdown, mcp, memory, metadata, metric, migration, model, module, namespace, network,
+		new, nginx, node, npm, package, page, parity, parser, patch, performance, pipeline, playwright, plugin, pod, port, postgres, pr, prettier, process,
+		project, provider, proxy, pvc, pytest, python, queue, quick, rbac, red, redis, registry, release, repo, repository, requirement, resource, response, role,
+		route, ruff, runner, runtime, rust, scaffold, schema, sdk, secret, security, service, setting, shell, shellcheck, site, size, snapshot, socket, spec,
+		sql, ssh, ssl, stack, state, static, storage, structural, structure, style, submodule, syntax, system, table, tag, task, terraform, three, tls, token,
+		tool, toolchain, tree, two, type, typescript, ui, unit, validity, variable, venv, version, vitest, volume, web, website, whole, worker, workspace, worktree,
+		yaml`)
+	// Places are things too, but alone they may say where a command is to run.
+	Places = table(`server, host, machine, box, vm, jail, container, cluster, node, instance, database, db, backend, frontend, worker, app, web, client`)
+	// People may be the ones who are to run a command, or to allow it.
+	People = table(`admin, administrator, ops, team, owner, maintainer, dba, sre, customer, people, users, colleague, reviewer, manager, lead, on-call, oncall, support, legal`)
+	// Traces make a noun of the verb before them, as in "Build output" and "Deploy script".
+	Traces = table(`output, log, result, failure, error, warning, note, history, transcript, capture, trace, issue, problem, mistake, pitfall, idea, attempt,
+		plan, strategy, procedure, instruction, command, script, line, step, hook, entry, job, path, syntax, bug`)
+	// AlsoNouns are verbs that may as well be nouns, or words of another language.
+	AlsoNouns = table(`run, execute, launch, build, test, benchmark, format, start, restart, install, load, list, push, pull, sync, download, upload, copy, move, package,
+		deploy, tag, stage, commit, merge, switch, count, capture, dump, query, ping, probe, mount, boot, export, import, search, scan, audit, upgrade, update,
+		setup, seed, backup, restore, archive, link, trigger, source, profile, preview, vendor, diff, record, drop, stop, kill, reset, wipe, purge, delete`)
+	// Captions, alone, may present a command rather than ask for it.
+	Captions = table(`source, trigger, backup, restore, archive, record, query, find, search, locate, grep, copy, print, add, append, set, write, save, preview, diff,
+		read, capture, profile, vendor, link, list, show, view, get, send, rename, move`)
+	// Passers may pass a command on as text.
+	Passers = table(`send, copy, print, rename, move, record`)
+	// Selves may be the command that follows, as in "Copy this line".
+	Selves = table(`command, commands, script, snippet, line, following, one-liner, invocation`)
+)
+
+// Doers are the programs that do what a verb says.
+var Doers = map[string][]string{
+	"create": {"mkdir", "touch", "checkout -b", "switch -c", "worktree add", "venv"},
+	"delete": {"rm", "rmdir"},
+	"remove": {"rm", "rmdir"},
+	"copy":   {"cp"},
+	"move":   {"mv"},
+	"rename": {"mv"},
+	"list":   {"ls"},
+	"find":   {"grep", "rg"},
+	"locate": {"grep", "rg"},
+	"search": {"grep", "rg"},
+	"kill":   {"pkill", "killall"},
+	"stop":   {"kill", "pkill", "killall", "down"},
+	"wait":   {"rollout status", "sleep"},
+	"open":   {"pr create"},
+}
