@@ -14,7 +14,7 @@ func Doubt(label prose.Tokens) (prose.Token, bool) {
 	switch {
 	case last.Role == prose.ProjectVerb, words.Titles.Is(label):
 		return last, false
-	case len(label) == 1:
+	case len(label) == 1, label.Fit(Verb):
 		return last, words.Captions.Has(last) && !last.Echoed
 	case aboutText(label), describes(label):
 		return last, true
