@@ -185,7 +185,7 @@ func (c *command) fileEntry(entry *Entry, me protocol.Me, st protocol.Standing, 
 			entry.Section, entry.Agent, entry.Hint = Notes, t.Agent, c.hint("close", entry.ID)+" --note 'your answer'"
 		case state == handoff.NeedsAgent || state.Unsuccessful():
 			entry.Section, entry.Agent, entry.Reason = Judgement, t.Agent, reasonOf(t.Hop.Outcome)
-			entry.Hint = c.nextFor(st.Entry, t.Hop, reader)
+			entry.Hint = c.nextFor(c.board.Writer(), st.Entry, t.Hop, reader)
 		}
 	}
 	answered := len(st.Entry.Closers()) > 0 || slices.ContainsFunc(st.Hops, func(h handoff.Hop) bool { return h.Outcome != nil })
@@ -201,16 +201,16 @@ func (c *command) fileEntry(entry *Entry, me protocol.Me, st protocol.Standing, 
 }
 
 // nextFor returns the command with which a recipient goes on from a hop that did not pass.
-func (c *command) nextFor(e *handoff.Entry, hop handoff.Hop, reader *plan.Reader) string {
+func (c *command) nextFor(w protocol.Writer, e *handoff.Entry, hop handoff.Hop, reader *plan.Reader) string {
 	if hop.State == handoff.Refused {
-		return c.hint("retry", e.ID)
+		return w.Command("retry", e.ID)
 	}
 	if step := hop.Outcome.Run.Step; hop.State == handoff.NeedsAgent && c.hasBoard() && step > 0 {
 		if all := reader.For(e, hop.Agent).Steps; step <= len(all) && all[step-1].Person {
-			return c.hint("resume", e.ID) + " --approved-by NAME"
+			return w.Command("resume", e.ID) + " --approved-by NAME"
 		}
 	}
-	return c.hint("resume", e.ID) + " --note 'what you did'"
+	return w.Command("resume", e.ID) + " --note 'what you did'"
 }
 
 // sumUp sets the last line, which counts all that needs me.

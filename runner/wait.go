@@ -119,10 +119,21 @@ func (w *watch) verdictOf(entry Entry, st protocol.Standing) {
 		}
 		w.result.Raise(Passed, strings.TrimSuffix(reason+"; "+entry.Caution, "; "), "")
 	case handoff.Refused:
-		w.result.Raise(Refused, reason, w.hint("retry", entry.ID)+", once the entry is mended")
+		w.result.Raise(Refused, reason, "once the entry is mended: "+w.hint("retry", entry.ID))
 	default:
-		w.result.Raise(Verdict(entry.State), reason, w.hint("resume", entry.ID)+", on the recipient's host")
+		w.result.Raise(Verdict(entry.State), reason, w.nextForRecipient(st, entry.State))
 	}
+}
+
+// nextForRecipient says how the hop goes on that gives an entry its state.
+func (w *watch) nextForRecipient(st protocol.Standing, state State) string {
+	stopped := st.Where(func(h handoff.Hop) bool { return h.State == state && h.Outcome != nil })
+	if len(stopped) == 0 {
+		return ""
+	}
+	theirs := w.board.Writer()
+	theirs.As = "" // that is who waits
+	return "on the recipient's host: " + w.nextFor(theirs, st.Entry, stopped[0], w.host.Reader())
 }
 
 // whereabouts says whom an entry is waiting for.

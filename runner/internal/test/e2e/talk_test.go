@@ -87,3 +87,10 @@ func TestAStopIsSettledCheaply(t *testing.T) {
 	equal(t, "marks", w.Marks(), "asked after first built")
 	has(t, claude.Run(2, "handoff", "--to", "claude", "--runbook", "README.md"), "README.md")
 }
+
+func TestWaitsHintWorksForTheRecipient(t *testing.T) {
+	w, claude := startBoard(t, "")
+	w.SendSteps("(human) Flash the stick")
+	claude.Run(5, "relay")
+	matches(t, w.Host("Hermes").Run(5, "wait", "Job", "--as", "Hermes"), `host: runner resume [^,]*(Z|'|Job) --approved-by NAME\n`)
+}
