@@ -101,6 +101,7 @@ func (c *command) resumption(ctx context.Context, stop protocol.Turn, how Resume
 		return nil, err
 	}
 	if c.hasBoard() {
+		c.warnOfUncommitted(ctx)
 		return run, c.site.FindStop(ctx, stop, run, how.WithoutSideBranch)
 	}
 	return run, c.readyCheckout(ctx, stop.Entry, run, p, how)

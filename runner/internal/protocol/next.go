@@ -109,7 +109,10 @@ func (m *machine) refuseToResume(seen Prepared) Action {
 
 func (m *machine) entered(seen Entered) Action {
 	m.Phase, m.Code.Tree, m.Report.Host, m.Untracked = PhaseClaiming, seen.Tree, seen.Host, seen.Untracked
-	m.Report.Run.Left.Stash = cmp.Or(seen.Stash, m.Report.Run.Left.Stash)
+	if seen.Stash != "" {
+		m.Report.Run.Left.Stash = seen.Stash
+		m.caution("the own tree was changed after the stop, and that change was not committed")
+	}
 	return Claim{}
 }
 

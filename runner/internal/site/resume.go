@@ -114,7 +114,7 @@ func (s *Site) FindStop(ctx context.Context, t protocol.Turn, run *protocol.Run,
 		return err
 	}
 	account := code.Commit.Short() + ", " + where
-	if head := s.builtOn(ctx, code); head != "" {
+	if head := s.builtOn(ctx, code, published); head != "" {
 		code.Commit, account = head, fmt.Sprintf("%s, the checkout's HEAD, which descends from %s", head.Short(), account)
 	}
 	run.Code = code
@@ -162,18 +162,27 @@ func (s *Site) findStop(ctx context.Context, e *handoff.Entry, stop, published g
 }
 
 // builtOn returns the checkout's HEAD if it is on the code's branch and has gone on from the code's commit, and otherwise "".
-func (s *Site) builtOn(ctx context.Context, code protocol.Code) git.Hash {
+// It warns of commits that look meant for the entry, and are left out. published is the hop's last commit that the remote has.
+func (s *Site) builtOn(ctx context.Context, code protocol.Code, published git.Hash) git.Hash {
 	repo := s.Up.Repo
-	branch := repo.Branch(ctx)
 	head, _ := repo.Resolve("HEAD")
-	if branch == "" || branch != code.Branch && branch != code.Proposal || head == code.Commit {
+	if behind, _ := repo.Contains(ctx, code.Commit, head); behind || head == "" {
 		return ""
 	}
-	if descends, _ := repo.Contains(ctx, head, code.Commit); descends {
+	branch := repo.Branch(ctx)
+	onBranch := branch != "" && (branch == code.Branch || branch == code.Proposal)
+	descends, _ := repo.Contains(ctx, head, code.Commit)
+	switch {
+	case onBranch && descends:
 		return head
-	}
-	if behind, _ := repo.Contains(ctx, code.Commit, head); !behind {
-		s.Up.Warn(fmt.Sprintf("this checkout's %s does not descend from %s, where the entry stopped, so its commits are not used; merge or rebase onto that commit first", branch, code.Commit.Short()))
+	case descends:
+		s.Up.Warn(fmt.Sprintf("this checkout's %s is not the entry's branch, so its commits are not used", cmp.Or(branch, "detached HEAD")))
+	case onBranch:
+		remedy := "merge or rebase onto that commit first"
+		if rebased, _ := repo.Contains(ctx, head, published); rebased {
+			remedy += ", or add --without-side-branch if yours take the place of those that did not land"
+		}
+		s.Up.Warn(fmt.Sprintf("this checkout's %s does not descend from %s, where the entry stopped, so its commits are not used; %s", branch, code.Commit.Short(), remedy))
 	}
 	return ""
 }

@@ -1,15 +1,17 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/protocol"
 )
 
-// beforeWaking names the ref for the commit at which a run stood when its agent was woken. It outlasts a kill.
+// beforeWaking names the ref for how a run stood when its agent was woken: a commit of the working files, on top of HEAD. It outlasts a kill.
 func beforeWaking(run handoff.RunID) string { return "refs/agent-runner/woken/" + string(run) }
 
 // Baseline is what a tree held before an agent was woken in it.
@@ -25,11 +27,39 @@ func (o *Own) BeforeAgent(ctx context.Context) (Baseline, error) {
 	if err != nil {
 		return Baseline{}, err
 	}
-	person := o.trees.up.Repo
-	if err := o.tree.export(ctx, c.head, person); err != nil {
+	files := contents{head: c.head, tree: cmp.Or(c.tree, c.head+"^{tree}")}
+	commit, err := o.tree.commit(ctx, files, "runner: left by "+o.job.Run().Entry)
+	if err != nil {
 		return Baseline{}, err
 	}
-	return Baseline{c}, person.SetRef(ctx, beforeWaking(o.job.Run().ID()), c.head)
+	person := o.trees.up.Repo
+	if err := o.tree.export(ctx, commit, person); err != nil {
+		return Baseline{}, err
+	}
+	return Baseline{c}, person.SetRef(ctx, beforeWaking(o.job.Run().ID()), commit)
+}
+
+// withoutAgent takes back what an agent did that has not answered done. That is saved, but a resumed run must not pass by it.
+func (o *Own) withoutAgent(ctx context.Context, seen protocol.Collected) (protocol.Collected, error) {
+	person := o.trees.up.Repo
+	files, err := person.Resolve(beforeWaking(o.job.Run().ID()))
+	if files == "" || err != nil { // no agent was started
+		return seen, err
+	}
+	head, err := person.Resolve(string(files) + "^")
+	if err != nil {
+		return seen, err
+	}
+	if head != seen.Head {
+		o.job.Note("Agent's commits", "not pushed; they are in this host's checkout, up to "+seen.Head.Short())
+	}
+	seen.Head, seen.Detour, seen.Stash = head, "", ""
+	changed, added, err := o.tree.difference(ctx, head, files)
+	if len(changed)+len(added) == 0 || err != nil {
+		return seen, err
+	}
+	seen.Stash = files
+	return seen, person.SetRef(ctx, savedRef(files), files)
 }
 
 // CommitAgent commits the files that the agent changed, but for those that were untracked before and the one named never.
@@ -40,11 +70,7 @@ func (o *Own) CommitAgent(ctx context.Context, before Baseline, never, message s
 	if err != nil {
 		return "", err
 	}
-	then := before.tree
-	if then == "" {
-		then = before.head
-	}
-	changed, added, err := t.difference(ctx, then, now)
+	changed, added, err := t.difference(ctx, cmp.Or(before.tree, before.head), now)
 	if err != nil {
 		return "", err
 	}
@@ -54,11 +80,9 @@ func (o *Own) CommitAgent(ctx context.Context, before Baseline, never, message s
 			return "", err
 		}
 	}
-	head := before.head
-	if len(paths) > 0 {
-		if head, err = t.commitPaths(ctx, before.head, now, paths, message); err != nil {
-			return "", err
-		}
+	head, err := t.commitPaths(ctx, before.head, now, paths, message)
+	if err != nil {
+		return "", err
 	}
 	if err := t.standAt(ctx, head, before.branch); err != nil {
 		return "", err
@@ -67,8 +91,13 @@ func (o *Own) CommitAgent(ctx context.Context, before Baseline, never, message s
 	return head, err
 }
 
-// commitPaths makes a commit on parent in which these paths are as a tree has them.
+// commitPaths makes a commit on parent in which these paths are as a tree has them. If parent has them so, it returns that.
 func (m managed) commitPaths(ctx context.Context, parent, tree git.Hash, paths []string, message string) (git.Hash, error) {
+	changed, added, err := m.difference(ctx, parent, tree)
+	paths = slices.DeleteFunc(append(changed, added...), func(path string) bool { return !slices.Contains(paths, path) })
+	if len(paths) == 0 || err != nil {
+		return parent, err
+	}
 	if _, err := m.run(ctx, "index", "read-tree", string(parent)); err != nil {
 		return "", err
 	}

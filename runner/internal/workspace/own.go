@@ -70,8 +70,11 @@ func (o *Own) Enter(ctx context.Context) (seen protocol.Entered, err error) {
 	if err != nil {
 		return seen, err
 	}
-	if kept && label.Stripped {
+	switch {
+	case kept && label.Stripped:
 		Missing(o.job, "Tree", "more than three entries had stopped, so this one's tree had lost its ignored files, such as build output")
+	case !kept && run.From > 1:
+		Missing(o.job, "Tree", "this checkout lacks the tree in which it stopped, and so the earlier steps' ignored files, such as build output")
 	}
 	// Until the claim has landed, the tree stays the stopped run's.
 	saved, err := o.tree.enter(ctx, run.Code.Commit, o.Branch(), Label{Run: label.Run, Entry: run.Entry, Recipient: run.Recipient()})
@@ -216,19 +219,15 @@ func (o *Own) Collect(ctx context.Context) (seen protocol.Collected, err error) 
 		}
 		seen.Stash = o.noteSaved(c, saved)
 	}
-	if run.Waking && seen.Head != run.Commits.Start { // an agent that did not finish has vouched for none of its commits
-		seen.Head = o.beforeAgent(seen.Head)
+	if run.Waking {
+		if seen, err = o.withoutAgent(ctx, seen); err != nil {
+			return seen, err
+		}
+	}
+	if protocol.Stopped(run.Report.State) {
+		o.job.Note("Kept tree", o.tree.Root)
 	}
 	return seen, o.collectBeside(ctx)
-}
-
-// beforeAgent returns the commit at which the run stood when its agent was woken.
-func (o *Own) beforeAgent(head git.Hash) git.Hash {
-	before, _ := o.trees.up.Repo.Resolve(beforeWaking(o.job.Run().ID()))
-	if before != "" && before != head {
-		o.job.Note("Agent's commits", "not pushed; they are in this host's checkout, up to "+head.Short())
-	}
-	return cmp.Or(before, head)
 }
 
 // leftovers commits changed tracked files if the project asks for that, and returns what the tree then holds.

@@ -125,3 +125,23 @@ func TestASquashMergeWhileAnEntryIsStopped(t *testing.T) {
 	has(t, w.Host("Scout").Run(1, "relay"), "on no branch", "squashed")
 	equal(t, "branches", w.Git("branch", "--format=%(refname:short)"), "handoffs\nmain")
 }
+
+func TestResumeSaysWhatItGoesOnWithout(t *testing.T) {
+	w, claude := startBoard(t, "", files{".gitignore": "target/\n"})
+	first := w.PushTo("feat", files{"a.txt": ""})
+	w.Send(entry{Steps: []string{"`mkdir target`", "`test -e fixed`"}, Fields: ref("feat", first)})
+	claude.Run(1, "relay")
+	w.Must(os.RemoveAll(claude.Home.Path(".local/state")))
+	claude.Git("switch", "-qc", "mine", first)
+	claude.Commit("Fix", files{"fixed": ""})
+	has(t, claude.Run(1, "resume", "Job"), "lacks the tree in which it stopped", "mine is not the entry's branch")
+
+	w.PushTo("feat", files{"theirs": ""})
+	claude.Git("switch", "-qC", "feat")
+	claude.Write(files{"a.txt": "unfinished"})
+	has(t, claude.Run(1, "resume", "Job"), "neither gated nor sent: a.txt", "only by fast-forward")
+	claude.Git("pull", "-q", "--rebase", "--autostash", "origin", "feat")
+	has(t, claude.Run(1, "resume", "Job"), "add --without-side-branch")
+	claude.Run(0, "resume", "Job", "--without-side-branch")
+	equal(t, "the branch", w.Git("rev-parse", "feat"), claude.Git("rev-parse", "HEAD"))
+}

@@ -133,3 +133,25 @@ func TestAMissingAgentLeavesTheEntryAsItWas(t *testing.T) {
 	outcomes(t, w, "Claude needs-agent, Claude needs-agent")
 	equal(t, "marks", w.Marks(), "")
 }
+
+func TestAResumedStepDoesNotPassByWhatAStuckAgentLeft(t *testing.T) {
+	w, claude := startBoard(t, "")
+	wakes(claude, `on = ["failed"]`, "rm scratch; touch half; echo stuck >\"$AGENT_RUNNER_ANSWER\"")
+	w.SendSteps("`touch scratch`", "`test -e scratch && mark kept && test -e half`")
+	has(t, noteOf(only(t, claude.JSON(1, "relay")), "Saved"), "half")
+	e := only(t, claude.JSON(1, "resume", "Job"))
+	equal(t, "marks", w.Marks(), "kept woken kept")
+
+	w.Write(noteOf(e, "Kept tree"), files{"half": ""})
+	claude.Run(0, "resume", "Job")
+	has(t, claude.Run(0, "status", "--all"), "that change was not committed")
+}
+
+func TestAnAgentThatOnlyUndoesAStepsEditCommitsNothing(t *testing.T) {
+	w, claude := startBoard(t, "")
+	main := w.Tip()
+	wakes(claude, "", "git restore README.md\n"+sayDone)
+	w.SendSteps("`echo edit >>README.md`", "Decide")
+	claude.Run(0, "relay")
+	equal(t, "main", w.Tip(), main)
+}
