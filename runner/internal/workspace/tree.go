@@ -132,9 +132,11 @@ func (t *Tree) reset(ctx context.Context, commit git.Hash, branch string, before
 	if err != nil {
 		return err
 	}
-	inPlace := t.untouched(before) && before.head == commit
+	inPlace := t.untouched(before) && before.head == commit && exists(t.path(ownIndex))
 	if !inPlace { // the ref keeps git from pruning what the tree borrows
-		if err := up.Repo.SetRef(ctx, fmt.Sprintf("refs/agent-runner/trees/%s/%d", t.trees.id, t.label.Number), commit); err != nil {
+		ref := fmt.Sprintf("refs/agent-runner/trees/%s/%d", t.trees.id, t.label.Number)
+		os.Remove(filepath.Join(up.Repo.CommonDir, ref+".lock")) // a killed run's; the tree's lock keeps out any other
+		if err := up.Repo.SetRef(ctx, ref, commit); err != nil {
 			return err
 		}
 	}

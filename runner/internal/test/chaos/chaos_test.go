@@ -253,6 +253,9 @@ func (tr *trial) believe(result runner.Result) {
 	if result.Verdict == runner.Blocked {
 		tr.count("blocked by " + string(result.Cause))
 	}
+	if result.Cause == runner.CauseTree {
+		tr.TB.Errorf("no fault touches the own trees, and yet: %s", result.Reason)
+	}
 	for _, e := range result.Entries {
 		if !e.State.Open() {
 			tr.note(func() { tr.told[e.ID] = append(tr.told[e.ID], e.State) })

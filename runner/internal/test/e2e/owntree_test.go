@@ -233,3 +233,26 @@ func TestAStepThatHandsOffProposesAndSendsOnce(t *testing.T) {
 func commitsFile(name string) string {
 	return fmt.Sprintf("`echo %[1]s >%[1]s && git add %[1]s && git commit -qm Made`", name)
 }
+
+// A kill can leave any of the files that lay a tree out missing or empty.
+func TestAHalfLaidTreeIsMended(t *testing.T) {
+	w, claude := startBoard(t, "")
+	relay := func(title string) {
+		w.Send(entry{Title: title, Steps: []string{"`test -z \"$(git status --porcelain)\" && cat README.md`"}})
+		claude.Run(0, "relay")
+	}
+	relay("First")
+	gitDirs, err := filepath.Glob(claude.Home.Path(".local/state/agent-runner/*/1/project/.git"))
+	w.Must(err)
+	for i, damage := range []files{
+		{"agent-runner-index": rig.Deleted, "index": rig.Deleted},
+		{"agent-runner-head": rig.Deleted, "agent-runner-refs": rig.Deleted, "packed-refs": rig.Deleted, "config": rig.Deleted},
+		{"packed-refs": ""}, {"agent-runner-head": ""}, {"objects/info/alternates": ""}, {"HEAD": ""},
+	} {
+		w.Write(gitDirs[0], damage)
+		relay(fmt.Sprint("After ", i))
+	}
+	claude.Write(files{".git/" + claude.Git("for-each-ref", "--format=%(refname)", "refs/agent-runner/trees") + ".lock": ""})
+	w.Push(files{"README.md": "Other code.\n"})
+	relay("After a stale lock")
+}
