@@ -17,6 +17,25 @@ func TestStepLimit(t *testing.T) {
 	}
 }
 
+// TestLimits checks that reading gives up at each bound on its work, and that nothing then runs.
+func TestLimits(t *testing.T) {
+	for name, c := range map[string]struct{ text, want string }{
+		"bytes":        {strings.Repeat("x", maxBytes+1), "limit of 2 MiB"},
+		"lines":        {strings.Repeat("\n", maxLines+1), "50000 lines"},
+		"words":        {"1. Run" + strings.Repeat(" it", 1000) + ": `a b`", isUnreadable},
+		"clauses":      {"1. " + strings.Repeat("pull, ", maxClauses) + "`a b`", isUnreadable},
+		"brackets":     {"1. `a b` " + strings.Repeat("(", 5), isUnreadable},
+		"spans":        {"1. " + strings.Repeat("`a b`. ", 201), isUnreadable},
+		"script words": {shFence("echo" + strings.Repeat(" a", 50_000)), "more words than the limit"},
+		"subshells":    {shFence(strings.Repeat("( ", 10_000)), "nested too deeply"},
+	} {
+		plan := Read(c.text, setting())
+		if got := reasons(plan); !strings.Contains(got, c.want) || scriptsThatRun(plan) != nil {
+			t.Errorf("%s: %.200s", name, got)
+		}
+	}
+}
+
 // BenchmarkHostileSizes reads the largest field that is allowed, filled with what each parser is slowest at.
 func BenchmarkHostileSizes(b *testing.B) {
 	fill := func(unit string) string {
@@ -42,7 +61,7 @@ func BenchmarkHostileSizes(b *testing.B) {
 		"sentences":     "1. Run:\n" + fill("\n   "+strings.Repeat("pull, ", 450)+"x\n"),
 		"asides":        "1. `a b`\n" + fill("\n   "+strings.Repeat("(a ", 450)+"\n"),
 		"expectations":  "1. `a b`\n" + fill("\n   `a b`"+strings.Repeat(", it", 450)+"\n"),
-		"markers":       fill("• a "),
+		"markers":       fill(strings.Repeat("• a ", 500) + "\n\n"),
 		"capitals":      "1. `a b`\n" + fill("\n   "+strings.Repeat("a Run ", 450)+"\n"),
 		"remarks":       fill("Note: a.\n\n# b\n\n"),
 		"subshells":     shFence(fill("( ")),

@@ -2,7 +2,11 @@
 // It is pure: the same text and Setting give the same plan on every host.
 package steps
 
-import "agent-runner/platform"
+import (
+	"slices"
+
+	"agent-runner/platform"
+)
 
 // MaxSteps is the most steps that an entry may have.
 const MaxSteps = 500
@@ -180,4 +184,12 @@ type TestCount struct {
 // Checkable reports whether the expectation holds anything that a program can compare.
 func (e Expectation) Checkable() bool {
 	return len(e.Output) > 0 || e.Silent || e.Exit != nil || e.Fails || e.Tests != nil
+}
+
+// From returns the plan for a run that resumes at step: problems with earlier steps no longer count.
+func (p Plan) From(step int) Plan {
+	past := func(problem Problem) bool { return problem.Step > 0 && problem.Step < step }
+	p.Refusals = slices.DeleteFunc(slices.Clone(p.Refusals), past)
+	p.Warnings = slices.DeleteFunc(slices.Clone(p.Warnings), past)
+	return p
 }

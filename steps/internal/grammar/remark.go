@@ -10,12 +10,12 @@ import (
 
 var shortTime = regexp.MustCompile(`^[~<≈]?[\d.–-]+(s|sec|m|min|h)$`)
 
-// tells reports whether a token is a verb such as "builds". What removes is left out: "this wipes the disk" is a warning.
-func tells(t prose.Token) bool { return inflects(t, does) }
-
 var (
+	// does leaves out what removes: "this wipes the disk" is a warning.
 	does = anyOf(words.Runs, words.Routine, words.Checks, words.Actions, w("create, write, update, produce, cover, call, use, catch, output"))
 	it   = anyOf(w("it, this, that, which"), seq(w("the, this"), w("command, script, step")))
+
+	tells = prose.One(func(t prose.Token) bool { return inflects(t, does) })
 
 	duration = seq(opt(w("about, around, roughly, approx, up to, under")), anyOf(
 		prose.One(func(t prose.Token) bool { return shortTime.MatchString(t.Key) }),
@@ -32,7 +32,7 @@ var (
 	)
 	// Description tells what the command does.
 	Description = anyOf(
-		seq(opt(it), opt(w("also")), prose.One(tells), anyOf(seq(object, adjuncts), seq(opt(w("that")), claim), seq(w("for"), Nouns))),
+		seq(opt(it), opt(w("also")), tells, anyOf(seq(object, adjuncts), seq(opt(w("that")), claim), seq(w("for"), Nouns))),
 		seq(it, w("calls, runs"), code),
 		seq(it, w("will"), does, object, adjuncts),
 	)

@@ -70,24 +70,29 @@ func ordinal(text string) int {
 // nextItem returns the offset of the first marker that starts a list or goes on counting from last, or 0.
 // Formatters move line ends, so they have no say. The first release went by them, and moved is set if it would differ.
 func nextItem(text string, last int) (at int, moved bool) {
-	own := len(marker.FindString(text))
-	for _, m := range gap.FindAllStringIndex(text[:min(len(text), maxSearched)], -1) {
-		before, rest := text[max(0, m[0]-12):m[0]], text[m[1]:]
-		if text[m[0]] == '`' || m[1] <= own {
+	text = text[:min(len(text), maxSearched)]
+	for end := len(marker.FindString(text)); ; {
+		m := gap.FindStringIndex(text[end:])
+		if m == nil {
+			return 0, moved
+		}
+		start := end + m[0]
+		end += m[1]
+		before, rest := text[max(0, start-12):start], text[end:]
+		if text[start] == '`' {
 			continue
 		}
 		n, leadsIn := ordinal(rest), strings.HasSuffix(strings.TrimRight(before, "*_"), ":")
 		goesOn := last > 0 && n == last+1 && !counted.MatchString(before) && !leadsIn
-		startsLine := strings.Contains(text[m[0]:m[1]], "\n")
+		startsLine := strings.Contains(text[start:end], "\n")
 		if goesOn || n == 1 && leadsIn && !plain.MatchString(rest) || bullet.MatchString(rest) {
-			return m[1], moved || !startsLine
+			return end, moved || !startsLine
 		}
 		moved = moved || n > 0 && startsLine
 		if n == 1 { // a count within a sentence, whose further numbers are no items either
 			last = 0
 		}
 	}
-	return 0, moved
 }
 
 // maxSearched is more than a step's paragraph may hold.

@@ -104,11 +104,14 @@ func (s *scanner) quoted(open rune, size int) bool {
 	return found
 }
 
+// maxRegexp bounds the search for the end of a regular expression.
+const maxRegexp = 4 << 10
+
 func (s *scanner) regexp() bool {
 	if len(s.tokens) == 0 || !beforeRegexp.Opens(s.tokens[len(s.tokens)-1:]) {
 		return false
 	}
-	m := regexpLiteral.FindStringSubmatch(s.src[s.at:])
+	m := regexpLiteral.FindStringSubmatch(s.src[s.at:min(len(s.src), s.at+maxRegexp)])
 	if m != nil {
 		s.add(Regexp, m[1], "/", len(m[1])+2)
 	}
