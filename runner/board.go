@@ -41,7 +41,10 @@ func InitBoard(ctx context.Context, options Options, name string, force bool) Re
 		if err != nil {
 			return upstream.Unconfirmed(err, "run the same command again")
 		}
-		if bytes.Equal(text, before) && local.File.Source == nil && local.Archive.Source == nil {
+		// A checkout that has yet to pull the move needs no change of its own.
+		landed, _ := c.up.SettingsAt(c.up.Main())
+		if landed.Board == name && !force || bytes.Equal(text, before) && local.File.Source == nil && local.Archive.Source == nil {
+			c.result.Entries = nil
 			if published {
 				c.done("brought the board "+c.up.Name(name)+" up to date", "would bring the board "+c.up.Name(name)+" up to date")
 			}
