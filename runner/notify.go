@@ -124,7 +124,8 @@ func (n *notifier) final(ctx context.Context, run *protocol.Run) {
 	if first == last || !startsInPublic(run) {
 		return
 	}
-	if len(report.Run.Woken) > 0 { // its pending status must end too
+	description = "the steps went on from it to " + last.Short() + "; " + description // its pending status must end too
+	if len(report.Run.Woken) > 0 {
 		state, description = forge.Failure, "a woken agent went on from it to "+last.Short()
 	}
 	n.check("forge", n.forge.PostStatus(ctx, n.status(run, first, state, description)))

@@ -17,6 +17,7 @@ import (
 	"agent-runner/runner/internal/outcome"
 	"agent-runner/runner/internal/plan"
 	"agent-runner/runner/internal/protocol"
+	"agent-runner/runner/internal/remote"
 	"agent-runner/runner/internal/upstream"
 )
 
@@ -123,6 +124,9 @@ func (c *command) publishOffer(ctx context.Context, code *offer, e *handoff.Entr
 		}
 		return code.branch, code.commit, err
 	})
+	if err != nil && !errors.Is(err, remote.ErrUnconfirmed) {
+		c.result.Push = nil
+	}
 	if err == nil && code.branch != meantFor && !c.options.DryRun {
 		c.options.Progress.Say("proposed: " + c.host.PullRequest(ctx, code.branch, meantFor, titleOf(e.ID)))
 	}

@@ -203,10 +203,14 @@ func (h *hands) gateInWorkspace(ctx context.Context, commit git.Hash) (outcome.G
 	if caveat != "" {
 		h.job.Note("Gate's files", caveat)
 	}
+	h.noteOtherGate(commit)
+	return g, err
+}
+
+func (h *hands) noteOtherGate(commit git.Hash) {
 	if stages, _ := h.configured(commit); !slices.Equal(stages, h.Up.Project.Gate) {
 		h.job.Note("Gate's config", fmt.Sprintf("the [[gate]] of commit %s differs from that of %s", commit.Short(), h.Up.Project.Branch))
 	}
-	return g, err
 }
 
 // usesGateOutput reports whether a step may run a program that the gate built, which must then be this commit's.

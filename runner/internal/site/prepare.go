@@ -54,6 +54,9 @@ func (h *hands) prepare(ctx context.Context) (protocol.Seen, error) {
 		}
 		return seen, err
 	}
+	if seen.Gateless { // no gate will run, and say so
+		h.noteOtherGate(seen.Code.Commit)
+	}
 	if _, hasRef := e.Field(handoff.Ref); hasRef && !h.Me.Board {
 		workspace.Missing(h.job, "Ref ignored", "Ref needs a board, so the entry runs on "+h.Up.Project.Branch)
 	}

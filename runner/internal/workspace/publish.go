@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ func (c *Checkout) Publish(ctx context.Context, rebase bool, vet func(git.Hash) 
 func (c *Checkout) own(ctx context.Context, head git.Hash) (commits []checkout.Summary, err error) {
 	base := c.tip()
 	if base == "" { // a new branch
-		base = c.up.Tracking("HEAD")
+		base = cmp.Or(c.up.Tracking("HEAD"), c.up.Tracking(c.up.Project.Branch))
 	}
 	if base != "" {
 		commits, err = c.repo.Between(ctx, base, head)
