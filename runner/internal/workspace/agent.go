@@ -66,7 +66,7 @@ func (o *Own) withoutAgent(ctx context.Context, seen protocol.Collected) (protoc
 // A commit that the agent made itself is folded in. It returns HEAD, saved in the checkout's repository.
 func (o *Own) CommitAgent(ctx context.Context, before Baseline, never, message string) (git.Hash, error) {
 	t := o.tree
-	now, err := t.snapshot(ctx, before.head)
+	now, _, err := t.snapshot(ctx, before.head)
 	if err != nil {
 		return "", err
 	}

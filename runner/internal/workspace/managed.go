@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
@@ -68,6 +70,8 @@ type contents struct {
 	changed, added []string
 	// others are the tips of the branches, tags and stashes that steps made.
 	others []git.Hash
+	// partial is set if there are files that git cannot take, such as unreadable ones.
+	partial bool
 }
 
 // look takes stock. It starts one process if nothing has changed.
@@ -80,7 +84,8 @@ func (m managed) look(ctx context.Context) (contents, error) {
 	if c.others, err = m.newTips(ctx, c.head); err != nil || len(status.Changed)+len(status.Untracked) == 0 {
 		return c, err
 	}
-	tree, err := m.snapshot(ctx, c.head)
+	tree, partial, err := m.snapshot(ctx, c.head)
+	c.partial = partial
 	if err != nil || c.head == "" {
 		c.tree = tree
 		return c, err
@@ -93,19 +98,20 @@ func (m managed) look(ctx context.Context) (contents, error) {
 }
 
 // snapshot returns the working files as a tree, with all that base tracks and all else that is not ignored.
-func (m managed) snapshot(ctx context.Context, base git.Hash) (git.Hash, error) {
+func (m managed) snapshot(ctx context.Context, base git.Hash) (_ git.Hash, partial bool, err error) {
 	const index = "agent-runner-snapshot"
 	os.Remove(m.path(index + ".lock")) // a killed run's; the tree's lock keeps out any other
 	defer os.Remove(m.path(index))
 	if _, err := m.run(ctx, index, "read-tree", cmp.Or(string(base), "--empty")); err != nil {
-		return "", err
+		return "", false, err
 	}
-	// Git cannot add a repository that has no commit. Such a folder is moved away whole before the tree is used again.
-	if _, err := m.run(ctx, index, "-c", "advice.addEmbeddedRepo=false", "add", "--all", "--ignore-errors"); err != nil && !git.Exited(err, 1) {
-		return "", err
+	_, err = m.run(ctx, index, "-c", "advice.addEmbeddedRepo=false", "add", "--all", "--ignore-errors")
+	partial = git.Exited(err, 1)
+	if err != nil && !partial {
+		return "", false, err
 	}
 	tree, err := m.run(ctx, index, "write-tree")
-	return git.Hash(tree), err
+	return git.Hash(tree), partial, err
 }
 
 func (m managed) difference(ctx context.Context, from, to git.Hash) (changed, added []string, err error) {
@@ -195,21 +201,39 @@ func (m managed) saveSubmodules(ctx context.Context, message string) (saved bool
 }
 
 // fill makes the working files exactly a commit's, apart from ignored ones. All that they held must have been saved.
-// A repository that a step left among them is moved to aside.
-func (m managed) fill(ctx context.Context, commit git.Hash, aside string) error {
+// What git could not save is moved to aside, and so is a repository that a step left among them.
+func (m managed) fill(ctx context.Context, commit git.Hash, before contents, aside string) error {
 	os.Remove(m.path(ownIndex + ".lock"))
 	if _, err := m.run(ctx, ownIndex, "read-tree", "--reset", "-u", string(commit)); err != nil {
 		return err
 	}
+	if before.partial {
+		if err := m.moveUntracked(ctx, aside); err != nil {
+			return err
+		}
+	}
 	if _, err := m.run(ctx, ownIndex, "clean", "-q", "-f", "-d"); err != nil {
 		return err
 	}
+	return m.moveUntracked(ctx, aside)
+}
+
+func (m managed) moveUntracked(ctx context.Context, aside string) error {
 	rest, err := m.run(ctx, ownIndex, "ls-files", "-z", "--others", "--exclude-standard")
 	for path := range strings.FieldsFuncSeq(rest, func(r rune) bool { return r == 0 }) {
 		target := filepath.Join(aside, path)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o700), os.Rename(filepath.Join(m.Root, path), target))
 	}
 	return err
+}
+
+// locked reports whether a folder among the working files is closed to this user, as after a step that ran sudo.
+func (m managed) locked() (found bool) {
+	_ = filepath.WalkDir(m.Root, func(path string, entry fs.DirEntry, err error) error { // what cannot be read counts
+		found = found || err != nil || entry.IsDir() && unix.Access(path, unix.W_OK) != nil
+		return nil
+	})
+	return found
 }
 
 // shareIndex gives the steps the runner's index. Git replaces an index and never writes into it, so a link is a copy.

@@ -162,7 +162,7 @@ func (o *Own) Holding(ctx context.Context, commit git.Hash) (*checkout.Checkout,
 	if o.tree.exists() {
 		c, err = o.tree.look(ctx)
 	}
-	if err == nil && c.head == commit && c.tree == "" {
+	if err == nil && c.head == commit && c.tree == "" && !c.partial {
 		return o.tree.Checkout, func() {}, o.tree.fillSubmodulesSaving(ctx, run.Entry)
 	}
 	if err == nil && c.head != "" {

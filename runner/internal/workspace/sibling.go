@@ -81,10 +81,16 @@ func (t *Tree) updateSibling(ctx context.Context, s config.Sibling, m managed) (
 	if err := cmp.Or(err, m.lay(l)); err != nil {
 		return "", err
 	}
-	if err := m.fill(ctx, l.commit, t.aside()); err != nil {
+	switch err = m.fill(ctx, l.commit, before, t.aside()); {
+	case err == nil:
+		return l.commit, cmp.Or(m.shareIndex(), m.fillSubmodules(ctx))
+	case before.head == "" || !m.locked():
 		return "", err
 	}
-	return l.commit, cmp.Or(m.shareIndex(), m.fillSubmodules(ctx))
+	if err := t.abandon(m, err); err != nil {
+		return "", err
+	}
+	return t.updateSibling(ctx, s, m)
 }
 
 func (t *Tree) fetchSibling(ctx context.Context, m managed, l layout, known git.Hash) (git.Hash, error) {

@@ -92,7 +92,7 @@ func (t *Tree) enter(ctx context.Context, commit git.Hash, branch string, label 
 func (t *Tree) saveNews(ctx context.Context) (c contents, saved git.Hash, err error) {
 	c, err = t.look(ctx)
 	if err != nil && ctx.Err() == nil { // as when the checkout was cloned anew, and lacks the objects that this one borrowed
-		return contents{}, "", t.abandon(err)
+		return contents{}, "", t.abandon(t.managed, err)
 	}
 	if err == nil {
 		_, err = t.saveSubmodules(ctx, "runner: left by "+t.label.Entry)
@@ -114,14 +114,15 @@ func (t *Tree) aside() string {
 	return filepath.Join(t.trees.Dir, "kept", strconv.FormatInt(time.Now().UnixNano(), 36))
 }
 
-func (t *Tree) abandon(cause error) error {
+// abandon moves a repository away whole, when git cannot save all that it holds, or cannot clear it.
+func (t *Tree) abandon(m managed, cause error) error {
 	aside := t.aside()
-	t.Close()
+	m.Close()
 	if err := os.MkdirAll(filepath.Dir(aside), 0o700); err != nil {
 		return err
 	}
-	t.trees.up.Warn(fmt.Sprintf("git cannot read the own tree %s, so it was moved to %s: %v", t.Root, aside, cause))
-	return os.Rename(t.Root, aside)
+	t.trees.up.Warn(fmt.Sprintf("%s cannot be used again, so it was moved to %s: %v", m.Root, aside, cause))
+	return os.Rename(m.Root, aside)
 }
 
 // reset makes the tree exactly a commit. before is what it holds, all of it saved.
@@ -132,7 +133,7 @@ func (t *Tree) reset(ctx context.Context, commit git.Hash, branch string, before
 	if err != nil {
 		return err
 	}
-	inPlace := t.untouched(before) && before.head == commit && exists(t.path(ownIndex))
+	inPlace := t.untouched(before) && before.head == commit && !before.partial && exists(t.path(ownIndex))
 	if !inPlace { // the ref keeps git from pruning what the tree borrows
 		ref := fmt.Sprintf("refs/agent-runner/trees/%s/%d", t.trees.id, t.label.Number)
 		os.Remove(filepath.Join(up.Repo.CommonDir, ref+".lock")) // a killed run's; the tree's lock keeps out any other
@@ -145,11 +146,18 @@ func (t *Tree) reset(ctx context.Context, commit git.Hash, branch string, before
 		return err
 	}
 	if !inPlace {
-		if err := t.fill(ctx, commit, t.aside()); err != nil {
-			return t.halfFilled(ctx, err)
-		}
+		err = t.fill(ctx, commit, before, t.aside())
 	}
-	return cmp.Or(t.shareIndex(), t.fillSubmodules(ctx))
+	switch {
+	case err == nil:
+		return cmp.Or(t.shareIndex(), t.fillSubmodules(ctx))
+	case before.head == "" || !t.locked():
+		return t.halfFilled(ctx, err)
+	}
+	if err := t.abandon(t.managed, err); err != nil {
+		return err
+	}
+	return t.reset(ctx, commit, branch, contents{})
 }
 
 // halfFilled notes that what a failed fill left is no one's work.

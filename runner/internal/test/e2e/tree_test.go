@@ -145,3 +145,40 @@ func TestResumeSaysWhatItGoesOnWithout(t *testing.T) {
 	claude.Run(0, "resume", "Job", "--without-side-branch")
 	equal(t, "the branch", w.Git("rev-parse", "feat"), claude.Git("rev-parse", "HEAD"))
 }
+
+func TestInitBoardLeavesAStaleCheckoutAlone(t *testing.T) {
+	w, claude := start(t, rig.Config(quickGate))
+	w.SendSteps("`mark ran`")
+	hermes := w.Host("Hermes")
+	hermes.Git("pull", "-q")
+	hermes.Run(0, "init", "--board", "handoffs")
+	w.Push(files{rig.ConfigFile: hermes.Read(rig.ConfigFile), rig.HandoffFile: rig.Deleted})
+	w.Board = "handoffs"
+	before := state(claude)
+	has(t, claude.Run(0, "init", "--board", "handoffs"), "set up already")
+	equal(t, "the checkout", state(claude), before)
+	claude.Run(0, "relay")
+	equal(t, "marks", w.Marks(), "gate ran")
+}
+
+func TestWhatGitCannotSaveOrRemoveIsMovedAside(t *testing.T) {
+	for name, litter := range map[string]string{
+		"a repository with no commit": "git init -q d && touch d/f",
+		"an unreadable file":          "touch d && chmod 000 d",
+		"a read-only folder":          "mkdir -p d/e && touch d/e/f && chmod 500 d/e",
+	} {
+		t.Run(name, func(t *testing.T) {
+			w, claude := startBoard(t, "")
+			t.Cleanup(func() { w.Must(claude.Command("chmod", "-R", "u+rwX", claude.Home.Dir).Run()) })
+			w.Send(entry{Steps: []string{"`" + litter + "`"}}, entry{Title: "Next", Steps: []string{"`test ! -e d`"}})
+			claude.Run(0, "relay")
+			outcomes(t, w, "Claude passed, Claude passed")
+		})
+	}
+}
+
+func TestACommitThatDropsTheGateSaysSo(t *testing.T) {
+	w, claude := startBoard(t, quickGate)
+	w.Send(entry{Steps: []string{"`true`"}, Fields: ref("feat", w.PushTo("feat", files{rig.ConfigFile: "board = \"handoffs\"\n"}))})
+	has(t, noteOf(only(t, claude.JSON(0, "relay")), "Gate's config"), "differs from that of main")
+}
