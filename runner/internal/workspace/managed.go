@@ -201,25 +201,26 @@ func (m managed) saveSubmodules(ctx context.Context, message string) (saved bool
 }
 
 // fill makes the working files exactly a commit's, apart from ignored ones. All that they held must have been saved.
-// What git could not save is moved to aside, and so is a repository that a step left among them.
+// What git could not save is moved to aside, and so are a repository that a step left among them, and what the commit no longer ignores.
 func (m managed) fill(ctx context.Context, commit git.Hash, before contents, aside string) error {
 	os.Remove(m.path(ownIndex + ".lock"))
-	if _, err := m.run(ctx, ownIndex, "read-tree", "--reset", "-u", string(commit)); err != nil {
-		return err
-	}
-	if before.partial {
+	if before.partial || before.head == "" {
 		if err := m.moveUntracked(ctx, aside); err != nil {
 			return err
 		}
 	}
+	// This comes first, while the files that count as ignored are still those that were not saved.
 	if _, err := m.run(ctx, ownIndex, "clean", "-q", "-f", "-d"); err != nil {
+		return err
+	}
+	if _, err := m.run(ctx, ownIndex, "read-tree", "--reset", "-u", string(commit)); err != nil {
 		return err
 	}
 	return m.moveUntracked(ctx, aside)
 }
 
 func (m managed) moveUntracked(ctx context.Context, aside string) error {
-	rest, err := m.run(ctx, ownIndex, "ls-files", "-z", "--others", "--exclude-standard")
+	rest, err := m.run(ctx, ownIndex, "ls-files", "-z", "--others", "--exclude-standard", "--directory", "--no-empty-directory")
 	for path := range strings.FieldsFuncSeq(rest, func(r rune) bool { return r == 0 }) {
 		target := filepath.Join(aside, path)
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o700), os.Rename(filepath.Join(m.Root, path), target))

@@ -182,3 +182,13 @@ func TestACommitThatDropsTheGateSaysSo(t *testing.T) {
 	w.Send(entry{Steps: []string{"`true`"}, Fields: ref("feat", w.PushTo("feat", files{rig.ConfigFile: "board = \"handoffs\"\n"}))})
 	has(t, noteOf(only(t, claude.JSON(0, "relay")), "Gate's config"), "differs from that of main")
 }
+
+func TestAFileThatTheNextCommitDoesNotIgnoreIsKept(t *testing.T) {
+	w, claude := startBoard(t, "")
+	ignoring := ref("feat", w.PushTo("feat", files{".gitignore": "out/\n"}))
+	w.Send(entry{Steps: []string{"`mkdir out && touch out/image`"}, Fields: ignoring}, entry{Title: "Next", Steps: []string{"`test ! -e out`"}})
+	claude.Run(0, "relay")
+	kept, err := filepath.Glob(claude.Home.Path(".local/state/agent-runner/*/kept/*/out/image"))
+	w.Must(err)
+	equal(t, "kept files", len(kept), 1)
+}
