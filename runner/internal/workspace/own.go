@@ -273,7 +273,7 @@ func (o *Own) collectBeside(ctx context.Context) error {
 	var places []string
 	saved, err := o.tree.saveSubmodules(ctx, "runner: left by "+entry)
 	if saved {
-		places = append(places, "a stash of each changed submodule of "+o.tree.Root)
+		places = append(places, "a stash of each changed submodule of "+o.tree.Root+", which resume does not put back")
 	}
 	for _, m := range slices.DeleteFunc(o.tree.siblings(), func(m managed) bool { return !m.exists() }) {
 		_, ref, siblingErr := saveSibling(ctx, m, entry)
