@@ -36,7 +36,9 @@ tasks:
 
   bench:
     desc: Time the runner beside its peers, and at scale (needs sshd, cargo and ansible-pull)
-    cmd: CI=true go test ./runner/internal/test/bench -run '^$' -bench . -benchtime 1x -timeout 60m {{.CLI_ARGS}}
+    cmds:
+      - go test ./runner/internal/lineage -run '^$' -bench History -benchtime 5x
+      - CI=true go test ./runner/internal/test/bench -run '^$' -bench . -benchtime 1x -timeout 60m {{.CLI_ARGS}}
 
   agents:
     desc: Try the real Claude Code and Codex against a mock model (needs Linux, npm and sshd)
