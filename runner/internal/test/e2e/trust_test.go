@@ -153,3 +153,11 @@ func TestSecretsAreRedactedEverywhere(t *testing.T) {
 	w.Must(err)
 	lacks(t, seen, secret, forgeToken, "hunter2", strings.Split(string(key), "\n")[2])
 }
+
+func TestTheFirstCommitsStatusSaysWhereTheStepsWent(t *testing.T) {
+	w, claude := startBoard(t, "")
+	f, first := startForge(t, claude, created), w.Tip()
+	w.SendSteps("`git commit -q --allow-empty -m Work`")
+	claude.Run(0, "relay")
+	matches(t, f.log(), `statuses/`+first+` [^\n]*went on from it to `+w.Tip()[:12])
+}
