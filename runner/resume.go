@@ -101,6 +101,9 @@ func (c *command) resumption(ctx context.Context, stop protocol.Turn, how Resume
 		return nil, err
 	}
 	if c.hasBoard() {
+		if how.Rebase {
+			c.warn("with a board, --rebase changes nothing: a Ref's branch takes commits only by fast-forward, and those for " + c.project().Branch + " are rebased anyway")
+		}
 		c.warnOfUncommitted(ctx)
 		return run, c.site.FindStop(ctx, stop, run, how.WithoutSideBranch)
 	}

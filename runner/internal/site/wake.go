@@ -14,6 +14,7 @@ import (
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/journal"
+	"agent-runner/runner/internal/outcome"
 	"agent-runner/runner/internal/protocol"
 	"agent-runner/runner/internal/wake"
 	"agent-runner/runner/internal/workspace"
@@ -61,6 +62,10 @@ func (h *hands) wake(ctx context.Context) (protocol.Seen, error) {
 	}
 	if !answer.Done || answer.Cut != nil {
 		return seen, nil
+	}
+	if places, err := own.ChangedBeside(ctx, before); len(places) > 0 || err != nil { // a step could pass by what no commit has
+		seen.Done, seen.Account = false, fmt.Sprintf("not accepted, as it changed %s, where the runner commits nothing: %s", outcome.List(places), answer.Account)
+		return seen, err
 	}
 	subject := fmt.Sprintf("%s's woken agent, for %s", h.run.Report.By.Name, h.run.Entry)
 	if seen.Head, err = own.CommitAgent(ctx, before, wake.AnswerFile, h.Up.Message(ctx, subject, []string{h.run.Entry}, "")); err != nil {

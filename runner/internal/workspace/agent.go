@@ -3,6 +3,8 @@ package workspace
 import (
 	"cmp"
 	"context"
+	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,7 +17,10 @@ import (
 func beforeWaking(run handoff.RunID) string { return "refs/agent-runner/woken/" + string(run) }
 
 // Baseline is what a tree held before an agent was woken in it.
-type Baseline struct{ contents }
+type Baseline struct {
+	contents
+	beside map[string]string
+}
 
 // Head returns the commit that the tree was at.
 func (b Baseline) Head() git.Hash { return b.head }
@@ -36,7 +41,37 @@ func (o *Own) BeforeAgent(ctx context.Context) (Baseline, error) {
 	if err := o.tree.export(ctx, commit, person); err != nil {
 		return Baseline{}, err
 	}
-	return Baseline{c}, person.SetRef(ctx, beforeWaking(o.job.Run().ID()), commit)
+	beside, err := o.lookBeside(ctx)
+	if err != nil {
+		return Baseline{}, err
+	}
+	return Baseline{c, beside}, person.SetRef(ctx, beforeWaking(o.job.Run().ID()), commit)
+}
+
+// lookBeside returns, by name, a text for each place whose files no commit of the tree can hold. It changes when they do.
+func (o *Own) lookBeside(ctx context.Context) (map[string]string, error) {
+	places := map[string]string{}
+	for _, m := range o.tree.siblings() {
+		c, err := m.look(ctx)
+		m.Close()
+		if err != nil {
+			return nil, err
+		}
+		places["the sibling "+filepath.Base(m.Root)] = c.digest()
+	}
+	if !o.tree.HasSubmodules() {
+		return places, nil
+	}
+	state, err := o.tree.Git.Run(ctx, "submodule", "foreach", "-q", "--recursive", "git status --porcelain && git diff HEAD")
+	places["a submodule"] = state
+	return places, err
+}
+
+// ChangedBeside names the siblings and submodules in which files have changed since.
+func (o *Own) ChangedBeside(ctx context.Context, before Baseline) ([]string, error) {
+	now, err := o.lookBeside(ctx)
+	maps.DeleteFunc(now, func(place, state string) bool { return state == before.beside[place] })
+	return slices.Sorted(maps.Keys(now)), err
 }
 
 // withoutAgent takes back what an agent did that has not answered done. That is saved, but a resumed run must not pass by it.

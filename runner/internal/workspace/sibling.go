@@ -11,6 +11,7 @@ import (
 	"agent-runner/runner/internal/config"
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
+	"agent-runner/runner/internal/outcome"
 	"agent-runner/runner/internal/remote"
 )
 
@@ -29,24 +30,32 @@ func (t *Tree) siblings() []managed {
 
 // updateSiblings brings each sibling to its branch's tip, and tells the commits.
 func (t *Tree) updateSiblings(ctx context.Context) (string, error) {
-	return t.eachSibling(ctx, func(s config.Sibling, m managed) (git.Hash, error) { return t.updateSibling(ctx, s, m) })
+	return t.eachSibling(ctx, func(s config.Sibling, m managed) (string, error) {
+		commit, err := t.updateSibling(ctx, s, m)
+		return string(commit), err
+	})
 }
 
 // keepSiblings leaves each sibling where it is, and clones only one that is missing.
 func (t *Tree) keepSiblings(ctx context.Context) (string, error) {
-	return t.eachSibling(ctx, func(s config.Sibling, m managed) (git.Hash, error) {
+	return t.eachSibling(ctx, func(s config.Sibling, m managed) (string, error) {
 		if !m.exists() {
-			return t.updateSibling(ctx, s, m)
+			commit, err := t.updateSibling(ctx, s, m)
+			return string(commit), err
 		}
-		return m.Resolve("HEAD")
+		c, err := m.look(ctx)
+		if c.tree != "" {
+			return fmt.Sprintf("%s with changes to %s", c.head, outcome.List(append(c.changed, c.added...))), err
+		}
+		return string(c.head), err
 	})
 }
 
-func (t *Tree) eachSibling(ctx context.Context, settle func(config.Sibling, managed) (git.Hash, error)) (string, error) {
+func (t *Tree) eachSibling(ctx context.Context, settle func(config.Sibling, managed) (state string, err error)) (string, error) {
 	var accounts []string
 	for _, s := range t.trees.up.Project.Siblings {
 		m := t.sibling(s)
-		commit, err := settle(s, m)
+		state, err := settle(s, m)
 		m.Close()
 		if err != nil && ctx.Err() == nil {
 			f := fault.Of(err)
@@ -55,7 +64,7 @@ func (t *Tree) eachSibling(ctx context.Context, settle func(config.Sibling, mana
 		if err != nil {
 			return "", err
 		}
-		accounts = append(accounts, fmt.Sprintf("%s at %s", s.Dir, commit))
+		accounts = append(accounts, fmt.Sprintf("%s at %s", s.Dir, state))
 	}
 	return strings.Join(accounts, ", "), nil
 }

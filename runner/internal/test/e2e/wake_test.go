@@ -155,3 +155,14 @@ func TestAnAgentThatOnlyUndoesAStepsEditCommitsNothing(t *testing.T) {
 	claude.Run(0, "relay")
 	equal(t, "main", w.Tip(), main)
 }
+
+func TestAnAgentsChangeToASiblingPassesNothingUnseen(t *testing.T) {
+	t.Parallel()
+	iso := rig.New(t, files{"version": "one\n"})
+	w := rig.NewBoard(t, "[[sibling]]\ndir = \"iso\"\nurl = \""+iso.Repo+"\"\n")
+	claude := w.Host("Claude")
+	wakes(claude, `on = ["failed"]`, "echo two >../iso/version\n"+sayDone)
+	w.SendSteps("`grep two ../iso/version`")
+	has(t, claude.Run(1, "relay"), "not accepted, as it changed the sibling iso")
+	has(t, noteOf(only(t, claude.JSON(0, "resume", "Job")), "Siblings"), "with changes to version")
+}
