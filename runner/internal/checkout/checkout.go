@@ -28,6 +28,7 @@ type Checkout struct {
 	Author string
 
 	objects *objectReader
+	made    *made
 }
 
 // Open finds the checkout that holds dir.

@@ -24,17 +24,22 @@ type Content struct {
 // Commit makes a commit on parent, which may be "", that changes only these files. It touches no ref, index or working file.
 func (c *Checkout) Commit(ctx context.Context, parent git.Hash, message string, files ...Content) (git.Hash, error) {
 	tree := parent
+	var p *pack
 	for _, file := range files {
-		p := newPack(c.ObjectFormat())
+		p = newPack(c.ObjectFormat())
 		var err error
 		if tree, err = c.graft(p, tree, file); err != nil {
 			return "", err
 		}
-		if _, err := c.Git.Pipe(ctx, p.reader(), "unpack-objects", "-q"); err != nil {
+		if _, err := c.Git.Pipe(ctx, bytes.NewReader(p.encode()), "unpack-objects", "-q"); err != nil {
 			return "", err
 		}
 	}
-	return c.CommitTree(ctx, tree, parent, message)
+	commit, err := c.CommitTree(ctx, tree, parent, message)
+	if err == nil && len(files) == 1 && parent != "" {
+		c.made = &made{parent, commit, p}
+	}
+	return commit, err
 }
 
 // CommitTree makes a commit of a tree, signed if commits are to be.
@@ -61,8 +66,12 @@ func (c *Checkout) graft(p *pack, tree git.Hash, file Content) (git.Hash, error)
 		entry.hash, err = c.graft(p, entry.hash, Content{rest, file.Text})
 	case exists && (nested || !strings.HasPrefix(entry.mode, "100")):
 		err = fault.Reject(name+" is a link or directory where the runner must write a file", "set handoff_file to the real file's path")
+	case exists:
+		var older []byte
+		older, err = c.contents(entry.hash)
+		entry.hash = p.addVersion(file.Text, entry.hash, older)
 	default:
-		entry = treeEntry{cmp.Or(entry.mode, fileMode), p.add(plumbing.BlobObject, file.Text)}
+		entry = treeEntry{fileMode, p.add(plumbing.BlobObject, file.Text)}
 	}
 	if err != nil {
 		return "", err

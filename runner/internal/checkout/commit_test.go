@@ -1,6 +1,7 @@
 package checkout
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -115,5 +116,24 @@ func TestCommitTakesNoLostTreeForAnEmptyOne(t *testing.T) {
 		ok(t, os.Remove(r.Path(filepath.Join(".git/objects", tree[:2], tree[2:]))))
 		_, err := open(t, r).Commit(t.Context(), base, "x\n", Content{Path: "dir/new"})
 		fails(t, err, "lacks the tree")
+	}
+}
+
+func TestPackBringsAnotherRepositoryUpToDate(t *testing.T) {
+	t.Parallel()
+	var long strings.Builder
+	for i := range 30_000 {
+		fmt.Fprintln(&long, "line", i)
+	}
+	old := long.String()
+	r, other := gittest.New(t), gittest.New(t)
+	base, c := r.Commit("base", "dir/file", old), open(t, r)
+	other.Git("fetch", "-q", r.Dir, "main")
+	for _, text := range []string{old + "end", "start" + old, old[:100_000] + "middle" + old[100_100:], old, "x", ""} {
+		commit, err := c.Commit(t.Context(), base, "x\n", Content{"dir/file", []byte(text)})
+		ok(t, err)
+		equal(t, c.Pack(commit, commit) == nil && c.Pack(base, base) == nil, true)
+		other.Feed(string(c.Pack(base, commit)), "unpack-objects", "-q", "--strict")
+		equal(t, other.Git("cat-file", "blob", string(commit)+":dir/file") == strings.TrimSuffix(text, "\n"), true)
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
-	"io"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/format/packfile"
 
 	"agent-runner/runner/internal/git"
 )
@@ -36,6 +36,22 @@ func newPack(objectFormat string) *pack {
 
 // add returns the object's name.
 func (p *pack) add(kind plumbing.ObjectType, data []byte) git.Hash {
+	p.write(kind, nil, data)
+	return p.name(kind, data)
+}
+
+// addVersion adds a blob as its difference from an older one, which the pack's reader must have.
+func (p *pack) addVersion(text []byte, older git.Hash, olderText []byte) git.Hash {
+	delta := packfile.DiffDelta(olderText, text)
+	if len(delta) >= len(text) {
+		return p.add(plumbing.BlobObject, text)
+	}
+	base, _ := hex.DecodeString(string(older)) // it was encoded here
+	p.write(plumbing.REFDeltaObject, base, delta)
+	return p.name(plumbing.BlobObject, text)
+}
+
+func (p *pack) write(kind plumbing.ObjectType, base, data []byte) {
 	// The first byte has the type and four bits of the size. If its top bit is set, the rest of the size follows.
 	head := []byte{byte(kind)<<4 | byte(len(data)&0x0f)}
 	if rest := uint64(len(data)) >> 4; rest > 0 {
@@ -43,23 +59,47 @@ func (p *pack) add(kind plumbing.ObjectType, data []byte) git.Hash {
 		head = binary.AppendUvarint(head, rest)
 	}
 	p.count++
-	p.body.Grow(len(data) + len(data)/1024 + 1024) // with room for the framing, so that a long file is copied once
-	p.body.Write(head)
+	p.body.Write(append(head, base...))
 	p.deflate.Reset(&p.body)
 	_, _ = p.deflate.Write(data) // a buffer takes all
 	_ = p.deflate.Close()
+}
 
+func (p *pack) name(kind plumbing.ObjectType, data []byte) git.Hash {
 	name := p.newHash()
 	fmt.Fprintf(name, "%s %d\x00", kind, len(data))
 	name.Write(data)
 	return git.Hash(hex.EncodeToString(name.Sum(nil)))
 }
 
-func (p *pack) reader() io.Reader {
+// made is the last commit that Commit made of one file, with all its new objects but itself.
+type made struct {
+	parent, commit git.Hash
+	objects        *pack
+}
+
+// smallPack is the size up to which compression would save less time than starting git takes.
+const smallPack = 16 << 10
+
+// Pack returns a thin pack that takes a repository from base to commit, if it is small and Commit has just made it. Otherwise it is nil.
+func (c *Checkout) Pack(base, commit git.Hash) []byte {
+	if c.made == nil || c.made.parent != base || c.made.commit != commit {
+		return nil
+	}
+	p := c.made.objects
+	c.made = nil
+	text, err := c.contents(commit)
+	if err != nil || p.body.Len() > smallPack {
+		return nil
+	}
+	p.add(plumbing.CommitObject, text)
+	return p.encode()
+}
+
+func (p *pack) encode() []byte {
 	const version2 = "PACK\x00\x00\x00\x02"
-	header := binary.BigEndian.AppendUint32([]byte(version2), p.count)
+	data := append(binary.BigEndian.AppendUint32([]byte(version2), p.count), p.body.Bytes()...)
 	checksum := p.newHash()
-	checksum.Write(header)
-	checksum.Write(p.body.Bytes())
-	return io.MultiReader(bytes.NewReader(header), &p.body, bytes.NewReader(checksum.Sum(nil)))
+	checksum.Write(data)
+	return checksum.Sum(data)
 }

@@ -32,7 +32,7 @@ func (n *native) send(ctx context.Context, u update) error {
 			return err
 		}
 		// The advertised tip plays no part, as that of a spare session is old: the server compares base with the branch under the ref's lock.
-		out := &upload{session: s, commands: []*packp.Command{refCommand(u.ref(), u.base, u.commit)}}
+		out := &upload{session: s, commands: []*packp.Command{refCommand(u.ref(), u.base, u.commit)}, pack: u.pack}
 		return n.deliver(ctx, out, []git.Hash{u.commit}, theirs)
 	})
 	if err == nil {
@@ -95,10 +95,10 @@ func refCommand(ref string, from, to git.Hash) *packp.Command {
 // deliver packs while the session starts, and sends the commands with the objects that commits need beyond theirs.
 func (n *native) deliver(ctx context.Context, out *upload, commits, theirs []git.Hash) (err error) {
 	s := out.session
-	if len(commits) > 0 {
+	if len(commits) > 0 && out.pack == nil {
 		err = store{n.options.Git}.pack(ctx, out, commits, theirs)
 	} else {
-		_, err = out.Write(nil) // no pack follows commands that only delete
+		_, err = out.Write(out.pack) // no pack follows commands that only delete
 	}
 	if !out.started {
 		s.decline()
@@ -136,6 +136,7 @@ func (n *native) serverCommits(ctx context.Context, s *session, u update) ([]git
 type upload struct {
 	session  *session
 	commands []*packp.Command
+	pack     []byte // set if it is made already
 	started  bool
 	err      error
 }

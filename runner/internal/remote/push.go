@@ -22,6 +22,8 @@ type Pushed struct {
 type update struct {
 	branch       string
 	base, commit git.Hash
+	// pack is nil if git is to make it.
+	pack []byte
 }
 
 func (u update) ref() string { return heads + u.branch }
@@ -42,6 +44,9 @@ func (r *Remote) pushBranch(ctx context.Context, branch string, base, commit git
 	u := update{branch: branch, base: base, commit: commit}
 	if err := r.checkForward(ctx, u); err != nil {
 		return Pushed{}, err
+	}
+	if r.options.Pack != nil {
+		u.pack = r.options.Pack(base, commit)
 	}
 	p := &push{update: u, to: r.writer}
 	err := r.retry(ctx, func() error { return p.try(ctx) })

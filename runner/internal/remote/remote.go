@@ -45,6 +45,8 @@ type Options struct {
 	Landed func(ctx context.Context, branch string, commit git.Hash) bool
 	// Contains, if set, is asked in place of git whether a commit is a tip or one of its ancestors.
 	Contains func(ctx context.Context, tip, commit git.Hash) (bool, error)
+	// Pack, if set, may return the thin pack for a push, and so spare git the making of it.
+	Pack func(base, commit git.Hash) []byte
 	// Silence is how long a server may say nothing. Zero means 20 s.
 	Silence time.Duration
 	// Keep is for a Remote that lives long and looks often: it keeps a session open for the next look.

@@ -68,7 +68,7 @@ func (u *Upstream) Link() (*remote.Remote, error) {
 	}
 	options := u.Options.Link
 	options.Git, options.Config, options.GitDir, options.Name = u.Repo.Git, u.Repo.Config, u.Repo.CommonDir, u.Project.Remote
-	options.Contains = u.Repo.Contains
+	options.Contains, options.Pack = u.Repo.Contains, u.Repo.Pack
 	var err error
 	u.link, err = remote.New(options)
 	return u.link, err
