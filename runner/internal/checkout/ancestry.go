@@ -3,6 +3,7 @@ package checkout
 import (
 	"bytes"
 	"context"
+	"strings"
 
 	"agent-runner/runner/internal/git"
 )
@@ -52,9 +53,13 @@ func (c *Checkout) isShortlyAfter(tip, commit git.Hash) bool {
 }
 
 // Parents returns the parents that a commit names, and none if it cannot be read, as past the end of a shallow clone.
-func (c *Checkout) Parents(commit git.Hash) (parents []git.Hash) {
+func (c *Checkout) Parents(commit git.Hash) []git.Hash {
 	text, _ := c.contents(commit)
-	_, afterTree, _ := bytes.Cut(text, []byte("\n"))
+	return parentsIn(text)
+}
+
+func parentsIn(commit []byte) (parents []git.Hash) {
+	_, afterTree, _ := bytes.Cut(commit, []byte("\n"))
 	for line := range bytes.Lines(afterTree) {
 		parent, ok := bytes.CutPrefix(line, []byte("parent "))
 		if !ok {
@@ -63,4 +68,22 @@ func (c *Checkout) Parents(commit git.Hash) (parents []git.Hash) {
 		parents = append(parents, git.Hash(bytes.TrimSpace(parent)))
 	}
 	return parents
+}
+
+// MessagesSince returns the messages of a few commits that lead in a straight line from since to tip, and starts no process.
+// For any other history, or one that is not in UTF-8, near is false.
+func (c *Checkout) MessagesSince(since, tip git.Hash) (messages string, near bool) {
+	for range nearby {
+		if tip == since {
+			return messages, true
+		}
+		text, err := c.contents(tip)
+		header, message, _ := strings.Cut(string(text), "\n\n")
+		parents := parentsIn(text)
+		if err != nil || len(parents) != 1 || strings.Contains(header, "\nencoding ") {
+			break
+		}
+		tip, messages = parents[0], messages+message+"\n"
+	}
+	return "", false
 }

@@ -37,15 +37,7 @@ func (t *Tracer) extendIndex(ctx context.Context, tip git.Hash) error {
 	if t.index.Tip == tip {
 		return nil
 	}
-	args := []string{"rev-list", "--fixed-strings", "--grep=" + trailerKey, "--encoding=UTF-8", "--no-commit-header", "--format=%B", string(tip)}
-	indexed, err := t.checkout.Resolve(string(t.index.Tip))
-	if err != nil {
-		return err
-	}
-	if indexed != "" {
-		args = append(args, "^"+string(indexed))
-	}
-	out, err := t.checkout.Git.Run(ctx, append(args, "--")...)
+	out, err := t.messagesSince(ctx, t.index.Tip, tip)
 	if err != nil {
 		return err
 	}
@@ -59,4 +51,20 @@ func (t *Tracer) extendIndex(ctx context.Context, tip git.Hash) error {
 	t.index = index{tip, slices.Compact(trailers)}
 	t.keep(t.index)
 	return nil
+}
+
+// messagesSince returns the messages of the commits that tip has and since lacks. It may leave out those without a trailer.
+func (t *Tracer) messagesSince(ctx context.Context, since, tip git.Hash) (string, error) {
+	if messages, near := t.checkout.MessagesSince(since, tip); near {
+		return messages, nil
+	}
+	args := []string{"rev-list", "--fixed-strings", "--grep=" + trailerKey, "--encoding=UTF-8", "--no-commit-header", "--format=%B", string(tip)}
+	since, err := t.checkout.Resolve(string(since)) // git may have pruned it
+	if err != nil {
+		return "", err
+	}
+	if since != "" {
+		args = append(args, "^"+string(since))
+	}
+	return t.checkout.Git.Run(ctx, append(args, "--")...)
 }

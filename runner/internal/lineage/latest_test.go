@@ -91,6 +91,7 @@ func TestLatestThatAMergeDropped(t *testing.T) {
 	r.Commit(Trailer(oneID), name, answered(one, "passed B r1"))
 	r.Git("checkout", "-q", "main")
 	commit(r, one+two)
+	latest(t, r) // the index ends at the merge's first parent
 	r.Git("merge", "-q", "-s", "ours", "-m", "merge", "upstream")
 	if got := latest(t, r); got != "passed r1" {
 		t.Errorf("got %q", got)
