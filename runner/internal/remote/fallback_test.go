@@ -22,7 +22,6 @@ func (w *world) wantRelayByCommand(why string) {
 	w.Helper()
 	tip := w.rival("entry", "new")
 	r := w.remote()
-	r.Warm(w.Context())
 	w.wantFetch(r, tip)
 	r.ExpectPush(w.Context())
 	w.git("reset", "--quiet", "--hard", string(tip))

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"agent-runner/runner/internal/test/testbed"
 )
@@ -27,7 +26,6 @@ func TestRelayTakesOneConnectionAndOneRef(t *testing.T) {
 		w.git("tag", "-m", "mine", "mine")
 		refs := w.git("for-each-ref")
 		r := w.remote()
-		r.Warm(w.Context())
 		w.wantFetch(r, tip)
 		if w.git("for-each-ref") != refs || exists(filepath.Join(w.dir, ".git/FETCH_HEAD")) {
 			w.Error("Fetch changed a ref")
@@ -71,22 +69,6 @@ func TestMissingRepository(t *testing.T) {
 		w.must(os.RemoveAll(w.bare))
 		w.wantRefusal(w.fetchError(), CauseRefused, "does not appear to be a git repository")
 	})
-}
-
-func TestWarmRefsExpire(t *testing.T) {
-	w := newWorld(t)
-	r := w.remote()
-	r.Warm(w.Context())
-	w.awaitSpare(r, uploadPack)
-	mine := w.commit("mine")
-	w.wantLands(r, w.base, mine)
-	w.wantFetch(r, mine)
-
-	r.Warm(w.Context())
-	w.awaitSpare(r, uploadPack)
-	tip := w.rival()
-	time.Sleep(warmFor)
-	w.wantFetch(r, tip)
 }
 
 func TestFetchStaysSmallWithUnpushedCommits(t *testing.T) {

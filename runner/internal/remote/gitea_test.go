@@ -16,7 +16,7 @@ func TestGitea(t *testing.T) {
 	repo.AddReader(reader)
 	deployed := repo.ReadOnlyKey()
 
-	w := &world{T: t, home: gitea.Owner.Home, dir: t.TempDir(), bare: repo.Path}
+	w := &world{TB: t, home: gitea.Owner.Home, dir: t.TempDir(), bare: repo.Path}
 	w.options = Options{GitDir: filepath.Join(w.dir, ".git"), RetryFor: 20 * time.Second, Notify: func(string) { w.retries.Add(1) }}
 	w.git("init", "--quiet")
 	w.git("remote", "add", "origin", repo.URL)
@@ -53,7 +53,7 @@ func TestGitea(t *testing.T) {
 		got, err := r.FetchRefs(t.Context(), []string{OwnRefs})
 		w.wantRefs(got, err, want)
 	}
-	if !r.reader.native.speaksV2 {
+	if !speaksV2(r) {
 		t.Error("Gitea was not asked for version 2")
 	}
 }

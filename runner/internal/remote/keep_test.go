@@ -10,6 +10,9 @@ import (
 	"agent-runner/runner/internal/test/testbed"
 )
 
+// speaksV2 reports whether a session stands ready for the next look, which only version 2 allows.
+func speaksV2(r *Remote) bool { return r.reader.native.spares[uploadPack] != nil }
+
 func TestKeptRemoteSeesEachChange(t *testing.T) {
 	for version, setting := range map[string]string{"2": "", "0": `ForceCommand unset GIT_PROTOCOL; eval "$SSH_ORIGINAL_COMMAND"`} {
 		t.Run("version "+version, func(t *testing.T) {
@@ -30,8 +33,8 @@ func TestKeptRemoteSeesEachChange(t *testing.T) {
 			w.git("cat-file", "tag", "v1")
 			r.options.Git.Dir, r.reader.native.options.Git.Dir = "/nonexistent", "/nonexistent" // so that starting git fails
 			w.wantFetch(r, w.base)
-			if w.proxy.Connections() != 1 || r.reader.native.speaksV2 != (version == "2") {
-				t.Errorf("%d connections; version 2: %v", w.proxy.Connections(), r.reader.native.speaksV2)
+			if w.proxy.Connections() != 1 || speaksV2(r) != (version == "2") {
+				t.Errorf("%d connections; version 2: %v", w.proxy.Connections(), speaksV2(r))
 			}
 		})
 	}

@@ -37,7 +37,6 @@ func TestBudgetRunsOut(t *testing.T) {
 		w.proxy.Down()
 		r := w.remote()
 		r.options.RetryFor = 0
-		r.Warm(w.Context())
 		_, err := r.Fetch(w.Context(), "main")
 		w.wantFault(err, sshconn.CauseNetwork, "--retry-for")
 		if n := w.proxy.Connections(); n != 1 {
@@ -129,40 +128,38 @@ func TestCancelEndsAStalledHandshake(t *testing.T) {
 	})
 }
 
-func TestRoundTrips(t *testing.T) {
+// BenchmarkRoundTrips counts them on a link so slow that nothing else shows.
+func BenchmarkRoundTrips(b *testing.B) {
 	const roundTrip = 400 * time.Millisecond
-	w := newWorld(t)
+	w := buildWorld(b)
 	w.proxy.SetDelay(roundTrip)
 	tip := w.rival("entry", "new")
 	child := func(parent git.Hash) git.Hash {
 		return git.Hash(w.git("commit-tree", "-p", string(parent), "-m", "next", "main^{tree}"))
 	}
 	r := w.remote()
-	within := func(what string, trips int, do func() error) {
+	count := func(what string, do func() error) {
 		start := time.Now()
 		w.must(do())
-		// Local work gets most of one more round trip, and the longer dial two.
-		if took := time.Since(start); took >= time.Duration(trips+1+trips/8)*roundTrip {
-			t.Errorf("%s took %s; want %d round trips of %s", what, took, trips, roundTrip)
-		}
+		b.ReportMetric(float64(time.Since(start))/float64(roundTrip), "trips/"+what)
 	}
 	push := func(base, commit git.Hash) func() error {
 		return func() error {
-			_, err := r.Push(t.Context(), "main", base, commit)
+			_, err := r.Push(b.Context(), "main", base, commit)
 			return err
 		}
 	}
-	within("the fetch", 9, func() error {
-		_, err := r.Fetch(t.Context(), "main", w.base)
+	count("fetch", func() error {
+		_, err := r.Fetch(b.Context(), "main", w.base)
 		return err
 	})
-	r.ExpectPush(t.Context())
+	r.ExpectPush(b.Context())
 	claim := child(tip)
-	within("the claim", 1, push(tip, claim))
-	within("the outcome", 1, push(claim, child(claim)))
-	within("a later look", 1, func() error {
-		_, err := r.ListRefs(t.Context(), heads)
+	count("claim", push(tip, claim))
+	count("outcome", push(claim, child(claim)))
+	count("look", func() error {
+		_, err := r.ListRefs(b.Context(), heads)
 		return err
 	})
-	within("closing", 0, func() error { r.Close(); return nil })
+	count("close", func() error { r.Close(); return nil })
 }

@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// warmFor is how long the refs that Warm asked for count as current.
-	warmFor = time.Second
 	// spareFor is how long an unused session may occupy a process on the server.
 	spareFor = 30 * time.Second
 	// keptFor is the same for the session that a Remote with Keep holds for its next look.
@@ -37,7 +35,6 @@ type native struct {
 	release  func() bool   // unties the last connection from life; only dial uses it, and dials do not overlap
 	proven   *sshconn.Conn // the connection on which a call last got its answer
 	seen     Refs          // the branches as last fetched or pushed
-	speaksV2 bool          // the last upload-pack session did
 	expected bool          // the spare push session was asked for by ExpectPush
 }
 
@@ -90,7 +87,7 @@ func (n *native) prepare(s service) {
 	if spare == nil {
 		spare = n.open(s)
 		idle := spareFor
-		if s == uploadPack && n.speaksV2 {
+		if s == uploadPack {
 			idle = keptFor
 		}
 		spare.expiry = time.AfterFunc(idle, func() { n.retire(s, spare) })
@@ -127,14 +124,7 @@ func (n *native) takeSpare(s service) *pending[*session] {
 	defer n.mu.Unlock()
 	spare := n.spares[s]
 	delete(n.spares, s)
-	switch {
-	case spare == nil || !spare.ready():
-		return spare
-	case spare.err != nil:
-		if s == uploadPack && time.Since(spare.at) < warmFor {
-			return spare // Warm's failure is the first try of the Fetch that follows
-		}
-	case spare.value.usable():
+	if spare == nil || !spare.ready() || spare.err == nil && spare.value.usable() {
 		return spare
 	}
 	go n.discard(spare)

@@ -21,7 +21,6 @@ import (
 func (n *native) read(ctx context.Context, q query) (listed Refs, err error) {
 	err = n.exchange(ctx, n.session(uploadPack), func(s *session) (err error) {
 		listed, err = s.refsFor(q)
-		n.speaksV2 = s.v2
 		if err == nil && s.v2 {
 			defer n.prepare(uploadPack) // for the next look
 		}

@@ -19,7 +19,6 @@ import (
 )
 
 func (n *native) send(ctx context.Context, u update) error {
-	n.forgetListing()
 	n.see(u.ref(), u.base)
 	err := n.exchange(ctx, n.session(receivePack), func(s *session) error {
 		if n.expected { // a claim is followed by its outcome
@@ -41,19 +40,8 @@ func (n *native) send(ctx context.Context, u update) error {
 	return err
 }
 
-// forgetListing keeps refs that Warm listed before a push from answering a Fetch after it.
-func (n *native) forgetListing() {
-	if n.speaksV2 {
-		return // such a session has listed nothing yet
-	}
-	if warm := n.takeSpare(uploadPack); warm != nil {
-		go n.discard(warm)
-	}
-}
-
 // set takes a new session, because the protocol has no force: each command must name the ref's present tip.
 func (n *native) set(ctx context.Context, updates Refs) error {
-	n.forgetListing()
 	return n.exchange(ctx, n.open(receivePack), func(s *session) error {
 		refs, err := s.advertisement()
 		if err != nil {

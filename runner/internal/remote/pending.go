@@ -14,7 +14,6 @@ type pending[T openable] struct {
 	done  chan struct{}
 	value T
 	err   error
-	at    time.Time
 	// expiry ends a spare session that is not used.
 	expiry *time.Timer
 }
@@ -24,7 +23,6 @@ func begin[T openable](open func() (T, error)) *pending[T] {
 	go func() {
 		defer close(p.done)
 		p.value, p.err = open()
-		p.at = time.Now()
 	}()
 	return p
 }

@@ -95,13 +95,6 @@ func New(options Options) (*Remote, error) {
 // URL returns the URL that is fetched from, without any password.
 func (r *Remote) URL() string { return r.reader.url }
 
-// Warm starts connecting in the background, for a Fetch that follows at once. The connection lasts until Close.
-func (r *Remote) Warm(ctx context.Context) {
-	if ctx.Err() == nil && r.reader.obstacle(uploadPack) == "" {
-		r.reader.native.prepare(uploadPack)
-	}
-}
-
 // ExpectPush opens the session for the next Push in the background, unless one is open.
 func (r *Remote) ExpectPush(ctx context.Context) {
 	if ctx.Err() == nil && r.writer.obstacle(receivePack) == "" {

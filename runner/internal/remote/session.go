@@ -26,11 +26,10 @@ type session struct {
 	output  *bufio.Reader
 	ended   atomic.Bool // a read has met the end of the output
 
-	listed   chan struct{}
-	listedAt time.Time
-	v2       bool // the session began without refs; see session_v2.go
-	refs     *packp.AdvRefs
-	err      error
+	listed chan struct{}
+	v2     bool // the session began without refs; see session_v2.go
+	refs   *packp.AdvRefs
+	err    error
 }
 
 func startSession(at site, conn *sshconn.Conn, name service) (*session, error) {
@@ -80,7 +79,6 @@ func (s *session) list() {
 	stuck.Stop()
 	s.refs = packp.NewAdvRefs()
 	err := s.refs.Decode(s.output)
-	s.listedAt = time.Now()
 	if refusal, ok := errors.AsType[*pktline.ErrorLine](err); ok {
 		s.err = denied(s.site.url, sshconn.Words(refusal.Text))
 	} else if s.ended.Load() {
@@ -139,12 +137,12 @@ func (s *session) advertisement() (*packp.AdvRefs, error) {
 	return s.refs, s.err
 }
 
-// usable reports whether a spare session can still serve. A push does not rely on the advertisement, but a fetch does.
+// usable reports whether a spare session can still serve. A push does not rely on the refs that it listed, but a fetch would.
 func (s *session) usable() bool {
 	if !closed(s.listed) {
 		return s.conn.Alive()
 	}
-	return s.conn.Alive() && s.err == nil && (s.service == receivePack || s.v2 || time.Since(s.listedAt) < warmFor)
+	return s.conn.Alive() && s.err == nil && (s.service == receivePack || s.v2)
 }
 
 // lost is the fault for a session that broke off.

@@ -23,7 +23,7 @@ func TestMain(m *testing.M) {
 
 // world is a repository behind sshd and a proxy, and a checkout whose main is the remote's.
 type world struct {
-	*testing.T
+	testing.TB
 	server  *testbed.Server
 	proxy   *testbed.Proxy
 	home    *testbed.Home
@@ -41,8 +41,8 @@ func newWorld(t *testing.T, sshdSettings ...string) *world {
 	return buildWorld(t, sshdSettings...)
 }
 
-func buildWorld(t *testing.T, sshdSettings ...string) *world {
-	w := &world{T: t, server: testbed.NewServer(t, sshdSettings...), dir: t.TempDir(), native: true}
+func buildWorld(t testing.TB, sshdSettings ...string) *world {
+	w := &world{TB: t, server: testbed.NewServer(t, sshdSettings...), dir: t.TempDir(), native: true}
 	w.proxy = testbed.NewProxy(t, w.server.Addr)
 	w.home = testbed.NewHome(t, w.server, w.proxy.Addr)
 	// Post-quantum key exchange would take most of the fallback tests' time.
