@@ -116,5 +116,5 @@ func (u *Upstream) Forget() {
 			delete(u.tips, branch)
 		}
 	}
-	u.tracer = nil
+	u.tracer, u.race = nil, race{}
 }
