@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"agent-runner/platform"
 	"agent-runner/runner/internal/fault"
@@ -38,9 +37,6 @@ type StatusOptions struct {
 	// Limit, if set, keeps that many: first those that need someone, and then the latest.
 	Limit int
 }
-
-// statusPatience is how long a command that only reads retries, before it settles for an old view.
-const statusPatience = 2 * time.Second
 
 // Status says where every entry stands on the remote's tip. It does not change the checkout.
 func Status(ctx context.Context, options Options) Result {
@@ -83,48 +79,6 @@ func (c *command) status(ctx context.Context, choice StatusOptions) error {
 	c.result.filter(choice)
 	c.warnOfJournal(records)
 	return c.warnOfStrays()
-}
-
-// lookOrRecall reads the remote's tip, or else the last one that was seen.
-func (c *command) lookOrRecall(ctx context.Context) error {
-	if c.options.RetryFor == nil {
-		c.up.Options.Link.RetryFor = min(c.config.RetryFor, statusPatience)
-	}
-	err := c.refreshInTime(ctx)
-	if err != nil && fault.Of(err).Kind == fault.Blocked && !fault.Is(err, fault.Untrusted) && ctx.Err() == nil {
-		err = c.recall(ctx, err)
-	}
-	if err == nil {
-		_, err = c.board.Read(ctx)
-	}
-	return err
-}
-
-func (c *command) refreshInTime(ctx context.Context) error {
-	if c.options.LookFor == 0 {
-		return c.up.Refresh(ctx)
-	}
-	limited, cancel := context.WithTimeout(ctx, c.options.LookFor)
-	defer cancel()
-	err := c.up.Refresh(limited)
-	if err != nil && limited.Err() != nil {
-		return fault.Block(CauseNetwork, fmt.Sprintf("the remote did not answer within %s", c.options.LookFor), "runner doctor checks the connection")
-	}
-	return err
-}
-
-func (c *command) recall(ctx context.Context, offline error) error {
-	at, err := c.up.Recall(ctx)
-	if fault.Is(err, fault.Git) {
-		return offline
-	}
-	age := "is of unknown age"
-	if !at.IsZero() {
-		age = "is " + Age(at) + " old"
-	}
-	c.warn(fmt.Sprintf("offline, so this view %s: %s", age, fault.Of(offline).Reason))
-	c.result.Offline, c.result.Seen = true, at
-	return err
 }
 
 // survey lists the entries: those due for me in the order in which they would run, then the rest as the file has them.
