@@ -110,6 +110,8 @@ type Session struct {
 
 	running sync.WaitGroup
 	exited  atomic.Bool
+	// writing orders Write and CloseWrite, which a channel cannot take from two goroutines at once.
+	writing sync.Mutex
 }
 
 func newSession(channel ssh.Channel, requests <-chan *ssh.Request) *Session {
@@ -124,6 +126,20 @@ func newSession(channel ssh.Channel, requests <-chan *ssh.Request) *Session {
 		}
 	})
 	return s
+}
+
+// Write sends input to the command.
+func (s *Session) Write(p []byte) (int, error) {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.Channel.Write(p)
+}
+
+// CloseWrite ends the command's input.
+func (s *Session) CloseWrite() error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	return s.Channel.CloseWrite()
 }
 
 // Wait waits for the session's end, and reports whether the command exited by itself, so that all of its output has come.
