@@ -47,7 +47,7 @@ func (f *File) attribute(names *directory) {
 			}
 			home := index.elsewhere(e, o.Run)
 			if home != nil {
-				f.astray = append(f.astray, &astray{Outcome: readOutcome(o.Field, home.Recipients(), names), under: e, home: home})
+				f.astray = append(f.astray, &astray{Outcome: readOutcome(o.Field, o.label, home.Recipients(), names), under: e, home: home})
 			}
 			return home != nil
 		})

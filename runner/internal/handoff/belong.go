@@ -19,7 +19,7 @@ var (
 	flatFields = []FieldName{AgentFrom, AgentTo, FocusArea, ContextFiles, Artifacts, Timeout, Ref}
 )
 
-func (s *section) current() *Field { return &s.fields[len(s.fields)-1] }
+func (s *section) current() *draft { return &s.fields[len(s.fields)-1] }
 
 func (s *section) inSteps() bool { return len(s.fields) > 0 && s.current().Name == Steps }
 
@@ -64,7 +64,7 @@ func (s *section) passOver(b block) {
 }
 
 func (s *section) start(b block, line int, l label) {
-	s.fields = append(s.fields, Field{Name: l.name, first: line, last: b.last, label: l, level: b.level, loose: b.kind == paragraphBlock || b.kind == headingBlock})
+	s.fields = append(s.fields, draft{Field: Field{Name: l.name}, first: line, last: b.last, label: l, level: b.level, loose: b.kind == paragraphBlock || b.kind == headingBlock})
 	s.named[l.name], s.tail, s.open, s.apart = true, b, true, false
 }
 
@@ -156,9 +156,9 @@ func (s *section) inParagraphs() bool {
 	return f.loose && !f.listed && s.tail.first > f.first
 }
 
-// finishedFields fills in the fields. A label in the midst of numbered steps is part of them.
-func (s *section) finishedFields() []Field {
-	fields := make([]Field, 0, len(s.fields))
+// finishFields fills in the fields. A label in the midst of numbered steps is part of them.
+func (s *section) finishFields() {
+	fields, all := s.fields[:0], len(s.fields)
 	for _, f := range s.fields {
 		s.doc.fill(&f)
 		if last := len(fields) - 1; last >= 0 && f.Name == "" && fields[last].Name == Steps && laterInAList.MatchString(f.Value) {
@@ -167,8 +167,8 @@ func (s *section) finishedFields() []Field {
 			fields = append(fields, f)
 		}
 	}
-	if i := slices.IndexFunc(fields, func(f Field) bool { return f.Name == Steps }); i >= 0 && len(fields) < len(s.fields) {
+	if i := slices.IndexFunc(fields, func(f draft) bool { return f.Name == Steps }); i >= 0 && len(fields) < all {
 		s.doc.fill(&fields[i])
 	}
-	return fields
+	s.fields = fields
 }

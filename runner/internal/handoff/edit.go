@@ -156,8 +156,8 @@ func (ed *Edit) Supersede(e *Entry, recipient string, b Block) {
 }
 
 func (ed *Edit) setValue(f Field, value string) {
-	start, gap := f.start+f.label.valueStart, ""
-	if f.level > 0 {
+	start, gap := f.labelEnd, ""
+	if f.headed {
 		gap = ed.file.eol + ed.file.eol
 	} else if before := ed.file.Source[start-1]; before != ' ' && before != '\t' {
 		gap = " "

@@ -93,7 +93,7 @@ func (e *Entry) fail(line int, reason, hint string) {
 	e.Problems = append(e.Problems, Problem{line, reason, hint})
 }
 
-func (e *Entry) interpret(names *directory) {
+func (e *Entry) interpret(fields []draft, names *directory) {
 	seen := map[FieldName]int{}
 	for _, f := range e.fields {
 		if first, twice := seen[f.Name]; twice && slices.Contains([]FieldName{AgentTo, Steps, Timeout, Gate}, f.Name) {
@@ -102,7 +102,7 @@ func (e *Entry) interpret(names *directory) {
 		seen[f.Name] = f.Line
 		e.interpretField(f, names)
 	}
-	if line := e.runTogether(); line > 0 {
+	if line := runTogether(fields); line > 0 {
 		e.fail(line, "several fields run together here, as when a formatter joins lines", "start each field with - on a line of its own")
 	} else if len(e.Route) == 0 {
 		e.fail(max(seen[AgentTo], e.Line), "missing field: Agent To names nobody", "add - **Agent To**: Name (host/OS)")
@@ -111,16 +111,16 @@ func (e *Entry) interpret(names *directory) {
 		e.fail(e.Line, "the heading is empty", "write a date and a title")
 	}
 	recipients := e.Recipients()
-	for _, f := range e.fields {
-		if marksNote(f) {
+	for _, f := range fields {
+		if marksNote(f.Field) {
 			e.IsNote = true
 		} else if f.Name.recordsOutcome() {
-			e.Outcomes = append(e.Outcomes, readOutcome(f, recipients, names))
+			e.Outcomes = append(e.Outcomes, readOutcome(f.Field, f.label, recipients, names))
 		}
 	}
 	e.readRef()
 	if e.IsNote {
-		e.readOn()
+		e.readOn(fields)
 	}
 }
 

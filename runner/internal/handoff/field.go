@@ -49,8 +49,15 @@ type Field struct {
 	Value string
 	Line  int
 
+	start, end int  // bytes of its whole lines
+	labelEnd   int  // the byte after its label
+	headed     bool // the label is a heading
+}
+
+// draft is a field with all that matters only while its entry is read.
+type draft struct {
+	Field
 	first, last int // lines, from 0
-	start, end  int // bytes of those whole lines
 	label       label
 	level       int  // the heading's level, if the label is a heading
 	loose       bool // the value stands in blocks of its own, after the label's
@@ -66,13 +73,14 @@ func (name FieldName) recordsOutcome() bool {
 func (name FieldName) isAddress() bool { return name == AgentFrom || name == AgentTo }
 
 // fill works out a field's bytes and value, once its lines are known.
-func (d *layout) fill(f *Field) {
+func (d *layout) fill(f *draft) {
 	for f.last > f.first && d.blank(f.last) {
 		f.last--
 	}
 	value, first := d.afterLabel(f)
 	f.last = max(f.last, first)
 	f.Value, f.Line, f.start, f.end = value, first+1, d.starts[f.first], d.starts[f.last+1]
+	f.labelEnd, f.headed = f.start+f.label.valueStart, f.level > 0
 	if first == f.last {
 		return
 	}
@@ -89,7 +97,7 @@ func (d *layout) fill(f *Field) {
 }
 
 // afterLabel returns the rest of the line on which a field's label ends, and that line.
-func (d *layout) afterLabel(f *Field) (string, int) {
+func (d *layout) afterLabel(f *draft) (string, int) {
 	text, last := d.labelLine(f.first)
 	if f.label.to == 0 { // a remark, which has no label
 		text, last = d.line(f.first), f.first
@@ -98,7 +106,7 @@ func (d *layout) afterLabel(f *Field) (string, int) {
 }
 
 // margin returns how far a field's value is indented.
-func (d *layout) margin(f *Field) int {
+func (d *layout) margin(f *draft) int {
 	value, first := d.afterLabel(f)
 	for i := first + 1; i <= f.last; i++ {
 		line := d.line(i)

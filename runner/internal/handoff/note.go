@@ -9,8 +9,8 @@ func marksNote(f Field) bool {
 }
 
 // readOn finds the entry that a note is about. Only a note has this field, since elsewhere "On:" is more likely to start a step.
-func (e *Entry) readOn() {
-	for i, f := range e.fields {
+func (e *Entry) readOn(fields []draft) {
+	for i, f := range fields {
 		if !strings.EqualFold(e.text[f.start+f.label.from:f.start+f.label.to], string(On)) {
 			continue
 		}

@@ -49,6 +49,7 @@ type Outcome struct {
 	Run      Run
 	Baseline *Baseline
 
+	label  label
 	closes bool // hand-written, and ends the entry for everyone
 }
 
@@ -57,8 +58,8 @@ var (
 	stillOpen    = regexp.MustCompile(`(?i)^[^\pL\pN]*(pending|open|ready|to-? ?do|tbd)([^\pL\pN]|$)|^[\s\pP]*$`)
 )
 
-func readOutcome(f Field, recipients []steps.Agent, names *directory) *Outcome {
-	o := &Outcome{Field: f}
+func readOutcome(f Field, l label, recipients []steps.Agent, names *directory) *Outcome {
+	o := &Outcome{Field: f, label: l}
 	first := o.readLines()
 	first = plain(first[len(listMarker(first)):])
 	open := o.Run.ID == "" && stillOpen.MatchString(plain(f.Value))

@@ -27,7 +27,7 @@ func (d *layout) entries() []*Entry {
 		body = body[:s.read(body)]
 		if s.isEntry() {
 			e := s.entry(body)
-			d.findStrays(e, body[len(body)-1].last, d.blocks[i+1+len(body):])
+			d.findStrays(e, s.fields, body[len(body)-1].last, d.blocks[i+1+len(body):])
 			entries = append(entries, e)
 			i += len(body)
 		}
@@ -41,7 +41,7 @@ func (d *layout) warnOfStrays(entries []*Entry) {
 	read := map[int]bool{}
 	for _, e := range entries {
 		field, _ := e.Field(AgentTo)
-		read[field.first] = true
+		read[field.start] = true
 	}
 	heading := ""
 	for _, b := range d.blocks {
@@ -52,7 +52,7 @@ func (d *layout) warnOfStrays(entries []*Entry) {
 			if l, ok := usualLabel(d.line(line), listMarker(d.line(line))); ok && l.name != AgentTo {
 				continue
 			}
-			if !read[line] && namesRecipient.MatchString(d.line(line)) && (isDated(heading) || heading == "") {
+			if !read[d.starts[line]] && namesRecipient.MatchString(d.line(line)) && (isDated(heading) || heading == "") {
 				d.warn(line, "this Agent To is not read as the start of an entry", "write - **Agent To**: NAME once, under a heading such as ### DATE - TITLE")
 				return
 			}
@@ -100,7 +100,7 @@ type section struct {
 	doc     *layout
 	heading block
 	dated   bool
-	fields  []Field
+	fields  []draft
 	named   map[FieldName]bool
 	tail    block // the block in which the last field ends
 	open    bool  // the last field may take more blocks
@@ -163,12 +163,16 @@ func (s *section) isEntry() bool {
 
 func (s *section) entry(body []block) *Entry {
 	d := s.doc
-	e := &Entry{ID: s.heading.title, Line: s.heading.first + 1, fields: s.finishedFields(), level: s.heading.level, text: d.text}
-	last := e.fields[len(e.fields)-1]
+	s.finishFields()
+	e := &Entry{ID: s.heading.title, Line: s.heading.first + 1, fields: make([]Field, len(s.fields)), level: s.heading.level, text: d.text}
+	for i, f := range s.fields {
+		e.fields[i] = f.Field
+	}
+	last := s.current()
 	e.start, e.body, e.end = d.starts[s.heading.first], d.starts[s.heading.last+1], last.end
 	e.extent = d.starts[withoutFooter(body, last.last)+1]
 	e.seam = d.seam(s.tail, last.last)
-	e.interpret(&d.names)
+	e.interpret(s.fields, &d.names)
 	return e
 }
 

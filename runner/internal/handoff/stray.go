@@ -2,6 +2,7 @@ package handoff
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"agent-runner/steps/indent"
@@ -24,13 +25,13 @@ var (
 
 // findStrays looks below the Steps field for more steps, and for an expectation that is a field of its own.
 // next is the block after the entry, if any.
-func (d *layout) findStrays(e *Entry, last int, next []block) {
-	steps, found := e.Field(Steps)
-	if !found {
+func (d *layout) findStrays(e *Entry, fields []draft, last int, next []block) {
+	at := slices.IndexFunc(fields, func(f draft) bool { return f.Name == Steps })
+	if at < 0 {
 		return
 	}
-	known := map[int]int{}
-	for _, f := range e.fields {
+	steps, known := fields[at], map[int]int{}
+	for _, f := range fields {
 		if f.Name != "" {
 			known[f.first] = f.last
 		} else if e.Unchecked.Line == 0 && f.first > steps.last && expectLabel.MatchString(d.line(f.first)) {

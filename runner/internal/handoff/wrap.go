@@ -99,8 +99,8 @@ func (d *layout) isWrappedHeading(parts []string, first int) bool {
 
 // runTogether returns the line of a field outside any list that has swallowed the next, or 0. They cannot be parted
 // again, since a label in the middle of a line may only be mentioned.
-func (e *Entry) runTogether() int {
-	for _, f := range e.fields {
+func runTogether(fields []draft) int {
+	for _, f := range fields {
 		if f.level > 0 || f.Name == Steps || f.Name.recordsOutcome() || strings.TrimSpace(f.label.marker) != "" {
 			continue
 		}
