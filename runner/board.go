@@ -43,7 +43,7 @@ func InitBoard(ctx context.Context, options Options, name string, force bool) Re
 		}
 		// A checkout that has yet to pull the move needs no change of its own.
 		landed, _ := c.up.SettingsAt(c.up.Main())
-		if landed.Board == name && !force || bytes.Equal(text, before) && local.File.Source == nil && local.Archive.Source == nil {
+		if landed.Board == name && !force || bytes.Equal(text, before) && !local.File.Exists && !local.Archive.Exists {
 			c.result.Entries = nil
 			if published {
 				c.done("brought the board "+c.up.Name(name)+" up to date", "would bring the board "+c.up.Name(name)+" up to date")
@@ -83,7 +83,7 @@ func (c *command) moveHint(project *config.Project) string {
 	return fmt.Sprintf("git switch -c use-board && git add %s && git commit -m 'Move the handoffs to a board' %[1]s && runner push", paths)
 }
 
-// localFiles reads the working tree's handoff file and archive. One that is not there has no Source.
+// localFiles reads the working tree's handoff file and archive.
 func (c *command) localFiles(project *config.Project) (files protocol.Files, err error) {
 	read := func(name string) (*handoff.File, error) {
 		source, err := os.ReadFile(filepath.Join(c.repo.Root, name))
@@ -100,12 +100,12 @@ func (c *command) localFiles(project *config.Project) (files protocol.Files, err
 
 // removeLocal takes a file out of the working tree. Text that no commit has is kept aside.
 func (c *command) removeLocal(file *handoff.File) error {
-	if file.Source == nil {
+	if !file.Exists {
 		return nil
 	}
-	if committed, _ := c.repo.Read(c.repo.Opened, file.Name, handoff.MaxSize); !bytes.Equal(committed, file.Source) {
+	if committed, _ := c.repo.Read(c.repo.Opened, file.Name, handoff.MaxSize); string(committed) != file.Source {
 		kept := c.store.Path("before-board", timestamp()+"-"+filepath.Base(file.Name))
-		if err := cmp.Or(os.MkdirAll(filepath.Dir(kept), 0o700), os.WriteFile(kept, file.Source, 0o600)); err != nil {
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(kept), 0o700), os.WriteFile(kept, []byte(file.Source), 0o600)); err != nil {
 			return err
 		}
 		c.warn(fmt.Sprintf("%s had changes that were not committed; its new entries are on the board, and a copy is in %s", file.Name, kept))
@@ -164,11 +164,11 @@ func (c *command) boardContents(ctx context.Context, name string, tip git.Hash, 
 		return nil, err
 	}
 	var files []checkout.Content
-	if tip == "" || !bytes.Equal(whole.File.Source, onBoard.File.Source) {
-		files = append(files, checkout.Content{Path: project.HandoffFile, Text: []byte(cmp.Or(string(whole.File.Source), "# Handoffs\n"))})
+	if tip == "" || whole.File.Source != onBoard.File.Source {
+		files = append(files, checkout.Content{Path: project.HandoffFile, Text: []byte(cmp.Or(whole.File.Source, "# Handoffs\n"))})
 	}
-	if !bytes.Equal(whole.Archive.Source, onBoard.Archive.Source) {
-		files = append(files, checkout.Content{Path: project.ArchiveFile, Text: whole.Archive.Source})
+	if whole.Archive.Source != onBoard.Archive.Source {
+		files = append(files, checkout.Content{Path: project.ArchiveFile, Text: []byte(whole.Archive.Source)})
 	}
 	return files, nil
 }

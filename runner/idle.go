@@ -62,7 +62,7 @@ func (c *command) knownIdle() bool {
 func (c *command) rememberIdle(me protocol.Me) {
 	project, file := c.project(), c.file()
 	warnings := slices.Concat(project.Warnings, upstream.Warnings(file))
-	if file.Source == nil {
+	if !file.Exists {
 		warnings = append(warnings, fmt.Sprintf("%s has no %s; runner handoff writes the first entry", c.fileBranch(), file.Name))
 	}
 	if len(project.Roster) > 0 && !slices.ContainsFunc(c.host.Reader().Everyone(), func(a steps.Agent) bool { return me.Has(a.Name) }) {

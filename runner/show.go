@@ -17,7 +17,7 @@ func Show(ctx context.Context, options Options, id string) Result {
 		}
 		file := c.file()
 		if id == "" {
-			c.result.Text = string(file.Source)
+			c.result.Text = file.Source
 			c.result.Raise(Idle, fmt.Sprintf("%s on %s has %s", file.Name, c.fileBranch(), outcome.Count(len(file.Entries), "entry")), "")
 			return nil
 		}

@@ -122,7 +122,7 @@ func (b *Board) commit(ctx context.Context, s Snapshot, change *protocol.Change)
 	if err != nil {
 		return Snapshot{}, err
 	}
-	files := []checkout.Content{{Path: file.Name, Text: file.Source}}
+	files := []checkout.Content{{Path: file.Name, Text: []byte(file.Source)}}
 	if change.Archive != nil {
 		files = append(files, checkout.Content{Path: s.Archive, Text: change.Archive})
 	}

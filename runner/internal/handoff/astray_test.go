@@ -90,7 +90,7 @@ func TestAnEditMovesAnOutcomeHome(t *testing.T) {
 			file := parse(t, respell(entryA+"\n"+entryB+claim))
 			ed := file.Edit()
 			archived := c.change(ed, file.Entries[0], file.Entries[1])
-			if got := string(apply(t, ed).Source) + archived; got != respell(c.want) {
+			if got := apply(t, ed).Source + archived; got != respell(c.want) {
 				t.Errorf("%s, %s: got\n%s", what, spelling, got)
 			}
 		}

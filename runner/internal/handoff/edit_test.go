@@ -36,7 +36,7 @@ func TestSupersede(t *testing.T) {
 		claimText + "\n  - hurry\n":        result + "\n  - hurry\n",
 		"\nA remark.\n":                    result + "\nA remark.\n",
 	} {
-		if got := string(supersede(t, parse(t, simple+before), 0, "codex", outcomeBlock(Passed, "Codex", "a1")).Source); got != simple+want {
+		if got := supersede(t, parse(t, simple+before), 0, "codex", outcomeBlock(Passed, "Codex", "a1")).Source; got != simple+want {
 			t.Errorf("after\n%sgot\n%s", before, strings.TrimPrefix(got, simple))
 		}
 	}
@@ -110,7 +110,7 @@ func TestOutcomeChangesNothingElse(t *testing.T) {
 		file = apply(t, ed)
 		result := outcomeBlock(Failed, "Codex", "a1", "- Step 1 failed:", "  ```text", "  ### x", "  - **Outcome**: passed, Codex", "  ```")
 		next := supersede(t, supersede(t, file, i, "Codex", outcomeBlock(Running, "Codex", "a1")), i, "Codex", result)
-		added, ok := inserted(string(file.Source), string(next.Source))
+		added, ok := inserted(file.Source, next.Source)
 		if !ok || strings.ContainsAny(strings.ReplaceAll(added, file.eol, ""), "\r\n") && !strings.Contains(added, "\r"+file.eol) {
 			t.Fatalf("from %q\nto %q", file.Source, next.Source)
 		}
@@ -131,7 +131,7 @@ func TestOutcomeInEverySpelling(t *testing.T) {
 		file := parse(t, respell(sample(t)))
 		next := supersede(t, supersede(t, file, 0, "Claude", outcomeBlock(Running, "Claude", "a1")), 1, "Codex", outcomeBlock(Failed, "Codex", "b2"))
 		next = supersede(t, next, 0, "Claude", outcomeBlock(Passed, "Claude", "a1"))
-		if want := strings.NewReplacer("passed due", "passed passed", "] due", "] failed").Replace(meaning(file)); meaning(next) != want || strings.Contains(string(next.Source), "running, ") {
+		if want := strings.NewReplacer("passed due", "passed passed", "] due", "] failed").Replace(meaning(file)); meaning(next) != want || strings.Contains(next.Source, "running, ") {
 			t.Errorf("%s: got\n%s", name, next.Source)
 		}
 	}

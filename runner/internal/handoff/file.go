@@ -14,8 +14,10 @@ const MaxSize = 16 << 20
 
 // File is a parsed handoff file.
 type File struct {
-	Name    string
-	Source  []byte
+	Name string
+	// Exists is false for a file that was parsed from nil.
+	Exists  bool
+	Source  string
 	Entries []*Entry
 	// Warnings are about text outside any entry, or under the wrong one.
 	Warnings []Problem
@@ -47,11 +49,12 @@ func Parse(name string, source []byte) (*File, error) {
 		line := 1 + bytes.Count(source[:at], []byte("\n"))
 		return nil, fault.RejectAt(name, line, "a NUL byte: the file is UTF-16 or not text", "save it as UTF-8")
 	}
-	doc := layOut(source)
+	file := &File{Name: name, Exists: source != nil, Source: string(source), eol: lineEnd(source)}
+	doc := layOut(file.Source, file.eol)
 	if line := doc.conflictMarker(); line > 0 {
 		return nil, fault.RejectAt(name, line, "a conflict marker", "resolve the conflict, keeping both sides' entries and outcomes, then commit and push")
 	}
-	file := &File{Name: name, Source: source, Entries: doc.entries(), text: doc.text, eol: doc.eol}
+	file.Entries, file.text = doc.entries(), doc.text
 	file.Warnings = doc.warnings
 	file.markDuplicates()
 	file.attribute(&doc.names)

@@ -38,7 +38,7 @@ func apply(t rapid.TB, ed *Edit) *File {
 	t.Helper()
 	file, err := ed.Apply()
 	if err != nil {
-		t.Fatal(err, "\n", string(ed.file.Source))
+		t.Fatal(err, "\n", ed.file.Source)
 	}
 	return file
 }

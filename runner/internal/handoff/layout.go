@@ -27,8 +27,7 @@ const (
 // layout is a file's Markdown structure, told in lines, which count from 0.
 type layout struct {
 	text     string // the source, with line feeds for carriage returns that end a line alone
-	eol      string
-	starts   []int // each line's offset, then the end of the text
+	starts   []int  // each line's offset, then the end of the text
 	kinds    []lineKind
 	blocks   []block
 	mended   map[int]string // lines as goldmark is to see them
@@ -36,10 +35,10 @@ type layout struct {
 	names    directory
 }
 
-func layOut(source []byte) *layout {
-	d := &layout{text: string(source), eol: lineEnd(source), mended: map[int]string{}}
+func layOut(source, eol string) *layout {
+	d := &layout{text: source, mended: map[int]string{}}
 	d.names = directory{agents: map[string]steps.Agent{}, routes: map[string][][]steps.Agent{}}
-	if d.eol == "\r" {
+	if eol == "\r" {
 		d.text = strings.NewReplacer("\r\n", "\r\n", "\r", "\n").Replace(d.text)
 	}
 	body := strings.TrimPrefix(d.text, byteOrderMark)

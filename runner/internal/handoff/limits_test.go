@@ -106,13 +106,13 @@ func FuzzParse(f *testing.F) {
 			ed := file.Edit()
 			ed.Append(e, OutcomeField, outcomeBlock(Passed, "Codex", "f0"))
 			if next, err := ed.Apply(); err == nil {
-				if _, ok := inserted(text, string(next.Source)); !ok {
+				if _, ok := inserted(text, next.Source); !ok {
 					t.Errorf("got %q", next.Source)
 				}
 			}
 			ed = file.Edit()
 			moved := ed.Remove([]*Entry{e})
-			if next, err := ed.Apply(); err == nil && len(withoutSpace(string(next.Source))+withoutSpace(moved)) != len(withoutSpace(text)) {
+			if next, err := ed.Apply(); err == nil && len(withoutSpace(next.Source)+withoutSpace(moved)) != len(withoutSpace(text)) {
 				t.Errorf("moved %q, left %q", moved, next.Source)
 			}
 		}

@@ -36,7 +36,7 @@ func TestAdd(t *testing.T) {
 			}
 			ed := parse(t, spellings[ends](days(before))).Edit()
 			ed.Add(days("5\n"))
-			if got := string(apply(t, ed).Source); got != spellings[ends](days(want)) {
+			if got := apply(t, ed).Source; got != spellings[ends](days(want)) {
 				t.Errorf("%q: got %q", before, got)
 			}
 		}
@@ -63,7 +63,7 @@ func TestRemove(t *testing.T) {
 				entries = append(entries, file.Entries[i])
 			}
 			ed := file.Edit()
-			if moved, left := ed.Remove(entries), string(apply(t, ed).Source); moved != spell(c.moved) || left != spell(c.left) {
+			if moved, left := ed.Remove(entries), apply(t, ed).Source; moved != spell(c.moved) || left != spell(c.left) {
 				t.Errorf("%q: moved %q, left %q", c.before, moved, left)
 			}
 		}
@@ -80,7 +80,7 @@ func TestRemoveLosesNoText(t *testing.T) {
 			ed := file.Edit()
 			moved := ed.Remove([]*Entry{e})
 			left := apply(t, ed)
-			if !slices.Equal(words(string(left.Source)+"\n"+moved), words(string(file.Source))) || only(t, moved).Digest() != e.Digest() {
+			if !slices.Equal(words(left.Source+"\n"+moved), words(file.Source)) || only(t, moved).Digest() != e.Digest() {
 				t.Errorf("%s, entry %d: moved\n%s\nleft\n%s", name, i, moved, left.Source)
 			}
 		}

@@ -62,7 +62,7 @@ func claimed(t *testing.T) string {
 	run := file.Entries[0].NewRun("a1")
 	run.Step, run.For, run.HandedOn, run.Woken = 2, "any-zfs", "agent-runner/_a_ b", []int{0, 2}
 	lines := []string{"- Run: `" + run.String() + "`", "- Baseline: commit `0123456789abcdef0123456789abcdef01234567`, 142 tests, 1 crate"}
-	return string(supersede(t, file, 0, "any-zfs", Block{"a1", "running, Codex Two (osa/FreeBSD), 2026-05-28T10:00:00Z", lines}).Source)
+	return supersede(t, file, 0, "any-zfs", Block{"a1", "running, Codex Two (osa/FreeBSD), 2026-05-28T10:00:00Z", lines}).Source
 }
 
 func TestAFormatterChangesNoDecision(t *testing.T) {
@@ -92,7 +92,7 @@ func TestAFormatterChangesNoDecision(t *testing.T) {
 				t.Fatalf("the claim is lost, or its entry counts as edited, in\n%s", file.Source)
 			}
 			next := supersede(t, file, 0, "any-zfs", outcomeBlock(Passed, "any-zfs", "a1"))
-			if text := string(next.Source); strings.Contains(text, "10:00:00Z") || strings.Contains(text, "woken") {
+			if text := next.Source; strings.Contains(text, "10:00:00Z") || strings.Contains(text, "woken") {
 				t.Errorf("some of the claim is left in\n%s", text)
 			}
 			if again := supersede(t, parse(t, wordy), 0, "any-zfs", claim.Block()).Entries[0].Outcome("any-zfs"); again.Run.String() != claim.Run.String() {

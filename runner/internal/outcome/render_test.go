@@ -57,7 +57,7 @@ func write(t *testing.T, text string, r Report) *handoff.File {
 
 func added(t *testing.T, r Report) string {
 	t.Helper()
-	return strings.TrimPrefix(string(write(t, address, r).Source), address)
+	return strings.TrimPrefix(write(t, address, r).Source, address)
 }
 
 func TestOutcomeAsWritten(t *testing.T) {
@@ -116,7 +116,7 @@ func TestForeignTextForgesNothingAndStaysClean(t *testing.T) {
 		if o := e.Outcomes[0]; len(e.Outcomes) != 1 || e.Hops()[0].State != handoff.Failed || o.Run.String() != r.Run.String() || *o.Baseline.Tests != 142 || file.Warnings != nil {
 			t.Errorf("%q is read as more than text:\n%s", text, file.Source)
 		}
-		texts = append(texts, string(file.Source))
+		texts = append(texts, file.Source)
 	}
 	prettiertest.CheckDiff(t, texts)
 	prettiertest.Check(t, texts)
@@ -139,7 +139,7 @@ func TestCleanFileStaysClean(t *testing.T) {
 	r := report()
 	r = Report{State: r.State, By: r.By, Run: r.Run, Steps: r.Steps[1:2]}
 	for i, text := range texts {
-		texts[i] = string(write(t, text, r).Source)
+		texts[i] = write(t, text, r).Source
 	}
 	prettiertest.CheckDiff(t, texts)
 	prettiertest.Check(t, texts)
@@ -162,7 +162,7 @@ func TestSizeLimit(t *testing.T) {
 			}
 			r.Steps[failed.Number-1] = failed
 			wide := strings.ReplaceAll(strings.ReplaceAll(address, "\n- ", "\n        -   "), "\n", "\r\n")
-			got := strings.TrimPrefix(string(write(t, wide, r).Source), wide)
+			got := strings.TrimPrefix(write(t, wide, r).Source, wide)
 			tellsFailure := strings.Contains(got, "Step 250 failed") && strings.Contains(got, "the last words")
 			if len(got) > MaxSize || !tellsFailure && (!slices.Contains(others, Manual) || !strings.Contains(got, "- Cut: ")) {
 				t.Errorf("%s, %v: %d bytes\n%.2000s", name, others, len(got), got)

@@ -1,7 +1,7 @@
 package protocol
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -50,11 +50,8 @@ func Archive(w Writer, archive *handoff.File, old []Standing) (*Change, error) {
 	if strings.HasSuffix(text, "\r\n") {
 		eol = "\r\n"
 	}
-	head := bytes.TrimRight(archive.Source, "\r\n")
-	if len(head) == 0 {
-		head = []byte("# Archived handoffs")
-	}
-	c.Archive = slices.Concat(head, []byte(eol+eol+text))
+	head := strings.TrimRight(archive.Source, "\r\n")
+	c.Archive = []byte(cmp.Or(head, "# Archived handoffs") + eol + eol + text)
 	after, err := handoff.Parse(archive.Name, c.Archive)
 	if err != nil || len(after.Entries) != len(archive.Entries)+len(old) {
 		return nil, fault.Reject(fmt.Sprintf("%s cannot take these entries: it would pass 16 MiB, or it ends in an open fence or comment", archive.Name),

@@ -1,8 +1,8 @@
 package protocol
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 
 	"agent-runner/runner/internal/handoff"
 )
@@ -49,18 +49,19 @@ func covers(mine, e *handoff.Entry) bool {
 // Over returns these files, each with the entries that only its counterpart among others has.
 func (f Files) Over(others Files) (joined Files, err error) {
 	index := f.byID()
-	join := func(mine, theirs *handoff.File) []byte {
+	join := func(mine, theirs *handoff.File) (*handoff.File, error) {
 		extra := slices.DeleteFunc(slices.Clone(theirs.Entries), func(e *handoff.Entry) bool { return index[e.ID] != nil })
+		text := mine.Source
 		switch {
-		case mine.Source == nil && len(extra) == len(theirs.Entries):
-			return theirs.Source
-		case len(extra) == 0:
-			return mine.Source
+		case !mine.Exists && len(extra) == len(theirs.Entries):
+			return theirs, nil
+		case len(extra) > 0:
+			text = strings.TrimRight(text, "\r\n") + "\n\n" + theirs.Edit().Remove(extra)
 		}
-		return slices.Concat(bytes.TrimRight(mine.Source, "\r\n"), []byte("\n\n"+theirs.Edit().Remove(extra)))
+		return handoff.Parse(theirs.Name, []byte(text))
 	}
-	if joined.File, err = handoff.Parse(others.File.Name, join(f.File, others.File)); err == nil {
-		joined.Archive, err = handoff.Parse(others.Archive.Name, join(f.Archive, others.Archive))
+	if joined.File, err = join(f.File, others.File); err == nil {
+		joined.Archive, err = join(f.Archive, others.Archive)
 	}
 	return joined, err
 }
