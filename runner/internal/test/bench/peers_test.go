@@ -141,7 +141,9 @@ func race(b *testing.B, l link, plain, board arena) {
 		same, changed := board.relaying("serve", served), board.relayingOn("serve, Ref to a new commit", board.newCommit, served)
 		script := byHand(warm)
 		hand := plain.relaying("by hand, warm ControlMaster", plain.untilLanded(func() { script() }))
-		compare(b, *rounds, target{same, hand, l.serve}, target{changed, hand, 0})
+		// Taking turns, each would find the own tree on the other's commit, and both would time a checkout.
+		compare(b, *rounds, target{same, hand, l.serve})
+		compare(b, *rounds, target{changed, hand, 0})
 	})
 }
 
