@@ -92,9 +92,19 @@ func verdict(figure, limit float64) string {
 
 var highWater = regexp.MustCompile(`VmHWM:\s*(\d+) kB`)
 
-// watch runs the runner, and returns its time and its own peak memory. That is read from /proc every
+// costs are those of several runs.
+type costs struct {
+	times   []time.Duration
+	peakKiB []int
+}
+
+func (c costs) String() string {
+	return fmt.Sprintf("%s, %d MiB", median(c.times).Round(time.Millisecond), median(c.peakKiB)>>10)
+}
+
+// watch runs the runner, and adds its time and its own peak memory. That is read from /proc every
 // 2 ms, since the kernel's account at exit mixes in the parent's and the children's.
-func watch(h *rig.Host, exit int, args ...string) (took time.Duration, memory string) {
+func (c *costs) watch(h *rig.Host, exit int, args ...string) {
 	began, run := time.Now(), h.Start(args...)
 	peak := make(chan int)
 	go func() {
@@ -109,11 +119,11 @@ func watch(h *rig.Host, exit int, args ...string) (took time.Duration, memory st
 		}
 	}()
 	run.Want(exit)
-	took = time.Since(began).Round(time.Millisecond)
-	if kib := <-peak; kib > 0 {
-		return took, fmt.Sprintf("%d MiB", kib>>10)
+	took, kib := time.Since(began), <-peak
+	if kib == 0 {
+		h.TB.Fatal("cannot read the runner's memory from /proc")
 	}
-	return took, "unknown memory"
+	c.times, c.peakKiB = append(c.times, took), append(c.peakKiB, kib)
 }
 
 func wantPassed(w *rig.World, count int) {

@@ -47,31 +47,53 @@ func BenchmarkHosts(b *testing.B) {
 	}
 }
 
-// BenchmarkEntries relays one entry in a file of many that have ended.
+// longFile is a host whose remote has a file of many entries that have ended, and what its runs have cost.
+type longFile struct {
+	*rig.Host
+	entries       int
+	relays, ticks costs
+}
+
+func newLongFile(b *testing.B, entries int) *longFile {
+	b.Helper()
+	var text strings.Builder
+	for i := range entries {
+		outcome := fmt.Sprintf("- **Outcome**: passed, Claude (domedog/Linux), 2026-01-01T00:00:00Z\n  - Run: `id=%012x entry=%012[1]x step=1`\n  - Step 1 passed: `true`, 0s\n", i)
+		text.WriteString(rig.Entry{Title: fmt.Sprint("Old ", i), Steps: []string{"`true`"}, Fields: outcome}.Text(time.Date(2026, 1, 1, 0, i, 0, 0, time.UTC)))
+	}
+	w := rig.New(b, rig.Files{rig.HandoffFile: "# Handoffs\n" + text.String()})
+	return &longFile{Host: w.HostAt("Claude", w.Server.Addr), entries: entries}
+}
+
+func (f *longFile) round() {
+	f.entries++
+	f.Send(rig.Entry{Title: fmt.Sprint("New ", f.entries), Steps: []string{"`true`"}})
+	f.relays.watch(f.Host, 0, "relay")
+	wantPassed(f.World, f.entries)
+	f.Run(0, "relay")
+	f.ticks.watch(f.Host, 0, "relay")
+}
+
+// BenchmarkEntries relays one entry in a long file, in turn with the first release.
 func BenchmarkEntries(b *testing.B) {
-	for _, count := range []int{10, 1000, 10000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			var text strings.Builder
-			for i := range count {
-				outcome := fmt.Sprintf("- **Outcome**: passed, Claude (domedog/Linux), 2026-01-01T00:00:00Z\n  - Run: `id=%012x entry=%012[1]x step=1`\n  - Step 1 passed: `true`, 0s\n", i)
-				text.WriteString(rig.Entry{Title: fmt.Sprint("Old ", i), Steps: []string{"`true`"}, Fields: outcome}.Text(time.Date(2026, 1, 1, 0, i, 0, 0, time.UTC)))
-			}
-			w := rig.New(b, rig.Files{rig.HandoffFile: "# Handoffs\n" + text.String()})
-			h := w.HostAt("Claude", w.Server.Addr)
+	for _, size := range []struct {
+		entries int
+		limit   float64
+	}{{10, 0}, {1000, 0}, {10000, 0.5}} {
+		b.Run(fmt.Sprint(size.entries), func(b *testing.B) {
+			ours, released := newLongFile(b, size.entries), newLongFile(b, size.entries)
+			released.UseReleased()
 			rig.Binary(b)
-			var relays, ticks []time.Duration
-			var relayMemory, tickMemory string
-			for i := range 5 {
-				w.Send(rig.Entry{Title: fmt.Sprint("New ", i), Steps: []string{"`true`"}})
-				var relay, tick time.Duration
-				relay, relayMemory = watch(h, 0, "relay")
-				h.Run(0, "relay")
-				tick, tickMemory = watch(h, 0, "relay")
-				relays, ticks = append(relays, relay), append(ticks, tick)
+			for range 5 {
+				ours.round()
+				released.round()
 			}
-			wantPassed(w, count+5)
-			fmt.Printf("\n%d entries (%d KiB), median of 5: relay %s, %s; idle tick %s, %s\n", count, text.Len()>>10, median(relays), relayMemory, median(ticks), tickMemory)
-			b.ReportMetric(float64(median(relays)), "ns/op")
+			fmt.Printf("\n%d entries (%d KiB), median of 5: relay %s; idle tick %s\n", size.entries, len(ours.File())>>10, ours.relays, ours.ticks)
+			fmt.Printf("  release %s: relay %s\n", rig.ReleasedCommit[:7], released.relays)
+			took := float64(median(ours.relays.times)) / float64(median(released.relays.times))
+			memory := float64(median(ours.relays.peakKiB)) / float64(median(released.relays.peakKiB))
+			fmt.Printf("  %.2f of its time%s, %.2f of its memory%s\n", took, verdict(took, size.limit), memory, verdict(memory, size.limit))
+			b.ReportMetric(float64(median(ours.relays.times)), "ns/op")
 		})
 	}
 }
@@ -86,9 +108,10 @@ func BenchmarkOutput(b *testing.B) {
 			w.SendSteps("`" + source + " | head -c 1073741824` → `never printed`")
 			before := len(w.File())
 			rig.Binary(b)
-			took, memory := watch(h, 1, "relay")
-			fmt.Printf("\n1 GiB of output (%s): %s, %s, an outcome of %d bytes\n", name, took, memory, len(w.File())-before)
-			b.ReportMetric(float64(took), "ns/op")
+			var cost costs
+			cost.watch(h, 1, "relay")
+			fmt.Printf("\n1 GiB of output (%s): %s, an outcome of %d bytes\n", name, cost, len(w.File())-before)
+			b.ReportMetric(float64(cost.times[0]), "ns/op")
 		})
 	}
 }
