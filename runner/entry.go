@@ -60,6 +60,16 @@ type Recipient struct {
 	Baseline *Baseline   `json:"baseline,omitempty"`
 	// Outcome is the text in the file.
 	Outcome string `json:"outcome,omitempty"`
+	// TakenBy is the agent who has claimed the hop of an any-TAG recipient.
+	TakenBy string `json:"taken_by,omitempty"`
+}
+
+// Who names the recipient, with the agent who has taken its hop.
+func (r Recipient) Who() string {
+	if r.TakenBy == "" {
+		return r.Name
+	}
+	return r.Name + " (" + r.TakenBy + ")"
 }
 
 // Stage is one stage of the gate.
@@ -102,6 +112,9 @@ func describe(e *handoff.Entry, hops []handoff.Hop) Entry {
 		if o := hop.Outcome; o != nil {
 			recipient.At, recipient.Baseline, recipient.Outcome = o.At, o.Baseline, strings.TrimSpace(o.Value)
 			recipient.Host, recipient.OS = cmp.Or(recipient.Host, o.By.Host), cmp.Or(recipient.OS, o.By.OS)
+			if o.Run.For != "" && !hop.State.IsDue() {
+				recipient.TakenBy = o.By.Name
+			}
 			entry.Baseline = cmp.Or(o.Baseline, entry.Baseline)
 			if !o.At.IsZero() && (entry.Since.Before(o.At) || len(hops) == 1) {
 				entry.Since = o.At

@@ -133,7 +133,7 @@ func (w *watch) nextForRecipient(st protocol.Standing, state State) string {
 	}
 	theirs := w.board.Writer()
 	theirs.As = "" // that is who waits
-	return "on the recipient's host: " + w.nextFor(theirs, st.Entry, stopped[0], w.host.Reader())
+	return "on " + cmp.Or(stopped[0].Outcome.By.Name, stopped[0].Agent.Name) + "'s host: " + w.nextFor(theirs, st.Entry, stopped[0], w.host.Reader())
 }
 
 // whereabouts says whom an entry is waiting for.

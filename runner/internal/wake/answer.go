@@ -13,6 +13,9 @@ const AnswerFile = ".agent-runner-answer"
 
 const maxNote = 1000
 
+// ornaments are what a writer of Markdown puts round a word without changing its sense. A question mark would.
+const ornaments = " \t\r#*_`\"'.:!"
+
 func readAnswer(path string) (done bool, account string) {
 	// A link could put any file of the host into the outcome, and a pipe would never end.
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
@@ -27,9 +30,9 @@ func readAnswer(path string) (done bool, account string) {
 	if err != nil {
 		return false, "cannot read the agent's answer: " + err.Error()
 	}
-	word, note, _ := strings.Cut(strings.TrimSpace(string(text)), "\n")
+	word, note, _ := strings.Cut(strings.TrimSpace(strings.TrimPrefix(string(text), "\ufeff")), "\n")
 	note = cmp.Or(shorten(oneLine(note), maxNote), "the agent left no note")
-	switch strings.ToLower(strings.TrimSpace(word)) {
+	switch strings.ToLower(strings.Trim(word, ornaments)) {
 	case "done":
 		return true, note
 	case "stuck":

@@ -54,6 +54,8 @@ func TestEndings(t *testing.T) {
 		"done, and no more": {answers(`Done\r\n`), true, "the agent left no note"},
 		"stuck":             {answers(`stuck\nNo ZFS here.`), false, "No ZFS here."},
 		"no answer":         {"echo done", false, "the agent gave no answer"},
+		"in Markdown":       {answers(`\357\273\277**Done.**\nok`), true, "ok"},
+		"a question":        {answers(`done?\n`), false, "the first line of the agent's answer is neither done nor stuck"},
 		"another word":      {answers(`done, almost\n`), false, "the first line of the agent's answer is neither done nor stuck"},
 		"a link":            {`echo done >other; ln -s other "$AGENT_RUNNER_ANSWER"`, false, "the agent gave no answer"},
 		"a pipe":            {`mkfifo "$AGENT_RUNNER_ANSWER"`, false, "the agent gave no answer"},

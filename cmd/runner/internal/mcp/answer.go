@@ -120,7 +120,7 @@ func (r report) within(room int) Answer {
 func shorten(e runner.Entry, field int) Entry {
 	var hops []string
 	for _, r := range e.Recipients {
-		hops = append(hops, r.Name+" "+string(r.State))
+		hops = append(hops, r.Who()+" "+string(r.State))
 	}
 	short := Entry{
 		ID: clip(e.ID, field), State: runner.State(clip(string(e.State), field)), Section: e.Section,

@@ -48,10 +48,11 @@ func Hosts(p *Page, result runner.Result) {
 			seen = age(", seen ", *h.Seen, " ago")
 		}
 		p.line(p.bold(h.Name) + clean(after(" on ", h.Host)) + ": " + p.state(string(h.State)) + seen)
-		facts := []string{cmp.Or(h.Release, h.OS.Name()), h.Toolchain, after("tags ", strings.Join(h.Tags, " ")), after("runner ", h.Version)}
+		facts := []string{cmp.Or(h.Release, h.OS.Name()), h.Toolchain, after("tags ", strings.Join(h.Tags, " "))}
 		if h.FreeBytes > 0 {
 			facts = append(facts, runner.Size(h.FreeBytes)+" free")
 		}
+		facts = append(facts, after("runner ", h.Version)) // last, as its commit is long and the line is cut
 		p.block("  ", cut(strings.Join(slices.DeleteFunc(facts, func(fact string) bool { return fact == "" }), "; "), statusWidth))
 		label := "runs"
 		if h.State != runner.HostRunning {
@@ -72,7 +73,7 @@ func Routes(p *Page, result runner.Result) {
 func (p *Page) route(e runner.Entry) string {
 	var hops []string
 	for _, r := range e.Recipients {
-		hops = append(hops, clean(r.Name)+" "+p.state(string(r.State)))
+		hops = append(hops, clean(r.Who())+" "+p.state(string(r.State)))
 	}
 	return strings.Join(hops, ", ")
 }
