@@ -167,7 +167,7 @@ func (r roll) absence(recipient steps.Agent) string {
 			reasons = append(reasons, host.Name+" has never been heard from")
 		case host.Seen != nil && host.State == HostUnknown:
 			reasons = append(reasons, fmt.Sprintf("it is unknown whether %s is there: %s", host.Name, cmp.Or(host.Reason, "its report is of a newer kind")))
-		case agent.OS != "" && host.OS != agent.OS:
+		case agent.OS != "" && host.OS != "" && host.OS != agent.OS:
 			reasons = append(reasons, fmt.Sprintf("%s runs %s, and cannot take an entry for %s", host.Name, host.OS.Name(), agent.OS.Name()))
 		default:
 			return ""

@@ -74,6 +74,16 @@ func TestPresence(t *testing.T) {
 	equal(t, "branches", w.Git("branch", "--format=%(refname:short)"), "main")
 }
 
+func TestARecipientIsOnTheWrongSystemOnlyIfItSaidSo(t *testing.T) {
+	w, _ := startBoard(t, "presence = true")
+	hermes := w.Host("Hermes")
+	w.Send(entry{Title: "Unheard", To: "Guest (laptop/OpenBSD)", Steps: []string{"`true`"}})
+	lacks(t, hermes.Run(0, "status"), "cannot take")
+	w.Send(entry{Title: "Misplaced", To: "Claude (domedog/OpenBSD)", Steps: []string{"`true`"}})
+	report(w, "idle", time.Now())
+	has(t, hermes.Run(0, "status"), "Claude runs "+platform.Current().Name()+", and cannot take an entry for OpenBSD")
+}
+
 func TestALostRunIsShownAndNotRunAgain(t *testing.T) {
 	w, claude := startBoard(t, "presence = true")
 	claimed := time.Now().Add(-3 * time.Hour).UTC()
