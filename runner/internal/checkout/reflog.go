@@ -1,7 +1,6 @@
 package checkout
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"path/filepath"
@@ -43,7 +42,7 @@ func (c *Checkout) reflog(ctx context.Context, ref string) []Summary {
 	return moves
 }
 
-// HeadLog returns how far HEAD's reflog reaches, for SwitchedSince.
+// HeadLog returns how far HEAD's reflog reaches, for SwitchedSince and HeadsSince.
 func (c *Checkout) HeadLog() int64 {
 	info, err := os.Stat(filepath.Join(c.GitDir, "logs", "HEAD"))
 	if err != nil {
@@ -54,9 +53,27 @@ func (c *Checkout) HeadLog() int64 {
 
 // SwitchedSince reports whether anyone without a GIT_REFLOG_ACTION has checked out another branch or commit, even if only for a moment.
 func (c *Checkout) SwitchedSince(offset int64) bool {
+	return strings.Contains(c.headLogSince(offset), "\tcheckout: moving from ")
+}
+
+// HeadsSince lists the commits at which HEAD has been, if it has moved at all.
+func (c *Checkout) HeadsSince(offset int64) (commits []git.Hash) {
+	for line := range strings.Lines(c.headLogSince(offset)) {
+		before, rest, _ := strings.Cut(line, " ")
+		after, _, _ := strings.Cut(rest, " ")
+		for _, commit := range []git.Hash{git.Hash(before), git.Hash(after)} {
+			if strings.Trim(string(commit), "0") != "" && !slices.Contains(commits, commit) {
+				commits = append(commits, commit)
+			}
+		}
+	}
+	return commits
+}
+
+func (c *Checkout) headLogSince(offset int64) string {
 	if c.HeadLog() <= offset {
-		return false
+		return ""
 	}
 	text, _ := os.ReadFile(filepath.Join(c.GitDir, "logs", "HEAD"))
-	return bytes.Contains(text[min(offset, int64(len(text))):], []byte("\tcheckout: moving from "))
+	return string(text[min(offset, int64(len(text))):])
 }

@@ -74,7 +74,7 @@ func readOutcome(f Field, l label, recipients []steps.Agent, names *directory) *
 	return o
 }
 
-// readLines reads the lines with fixed shapes, and returns the first. They are not indented, as every excerpt is.
+// readLines reads the lines with fixed shapes, and returns the first. Every excerpt is indented further than they are.
 func (o *Outcome) readLines() (first string) {
 	for item := range items(strings.TrimSpace(o.Value)) {
 		key, value, _ := strings.Cut(item[len(listMarker(item)):], ":")

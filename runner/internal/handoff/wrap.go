@@ -2,9 +2,12 @@ package handoff
 
 import (
 	"iter"
+	"math"
 	"regexp"
 	"strings"
 	"unicode"
+
+	"agent-runner/steps/indent"
 )
 
 // A formatter may break a paragraph at any space, and join its lines. This file reads through both.
@@ -39,18 +42,19 @@ func startsBlock(line string) bool {
 	return line == "" || isListed(line) || strings.HasPrefix(line, "```") || strings.HasPrefix(line, "~~~")
 }
 
-// items yields a text's first paragraph, and that of each list item that is not indented, each as one line.
+// items yields a text's first paragraph, and that of each item of the outermost list, each as one line.
 func items(text string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		start, at := 0, 0 // start is -1 between items
+		outermost := math.MaxInt
 		for line := range strings.Lines(text) {
 			if at > 0 && startsBlock(line) {
 				if start >= 0 && !yield(unwrapped(text[start:at])) {
 					return
 				}
 				start = -1
-				if isListed(line) && line[0] != ' ' && line[0] != '\t' {
-					start = at
+				if isListed(line) && indent.Of(line) <= outermost {
+					start, outermost = at, indent.Of(line)
 				}
 			}
 			at += len(line)

@@ -16,6 +16,10 @@ var wraps = [][]string{
 	{"--prose-wrap=always"},
 	{"--prose-wrap=always", "--print-width=37"},
 	{"--prose-wrap=always", "--print-width=1"},
+	{"--prose-wrap=always", "--print-width=37", "--tab-width=4"},
+	{"--prose-wrap=always", "--print-width=1", "--tab-width=4", "--use-tabs"},
+	{"--prose-wrap=always", "--print-width=20", "--tab-width=8"},
+	{"--prose-wrap=always", "--print-width=20", "--tab-width=3"},
 }
 
 const wordy = "### 2026-05-28T09:30:00Z - Check *all* of a_b_, 2 * 3 and __more__\n\n" +

@@ -13,6 +13,7 @@ import (
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/protocol"
 	"agent-runner/runner/internal/remote"
+	"agent-runner/runner/internal/workspace"
 )
 
 // destination returns where the run's commits are meant to go.
@@ -48,6 +49,9 @@ func (h *hands) land(ctx context.Context) (protocol.Seen, error) {
 		return seen, err
 	}
 	h.job.Note("Final commit", fmt.Sprintf("%s, on %s", head, h.Up.Name(branch)))
+	if own, ok := h.space.(*workspace.Own); ok {
+		own.FollowTags(ctx)
+	}
 	if branch != to.Branch && to.Branch != "" {
 		h.job.Note("Proposed", h.PullRequest(ctx, branch, to.Branch, h.run.Entry))
 	}

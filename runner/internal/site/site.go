@@ -119,6 +119,8 @@ type hands struct {
 
 	ledger release.Ledger
 	step   stepInHand
+	// headLog is how far HEAD's reflog reached when the shell was opened.
+	headLog int64
 	// fetched is set while no gate or step has run since the remote was last asked.
 	fetched bool
 }
@@ -181,6 +183,7 @@ func (h *hands) do(ctx context.Context, action protocol.Action) (protocol.Seen, 
 	case protocol.Measure:
 		return h.measure(), nil
 	case protocol.Collect:
+		h.noteVisits(ctx)
 		return h.workspace().Collect(ctx)
 	case protocol.Return:
 		return protocol.Returned{}, h.workspace().Return(ctx)

@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/markdown"
@@ -112,6 +114,32 @@ func (h *hands) whereabouts(ctx context.Context) (branch string, commit git.Hash
 	return branch, commit
 }
 
+// noteVisits names the commits to which the steps went on the way, other than those between their first and their last.
+func (h *hands) noteVisits(ctx context.Context) {
+	if h.shell == nil || h.space.Disturbed() != nil {
+		return
+	}
+	tree, start := h.space.Tree(), h.run.Commits.Start
+	visited := tree.HeadsSince(h.headLog)
+	if len(visited) == 0 {
+		return
+	}
+	last := visited[len(visited)-1]
+	if head, _ := tree.Resolve("HEAD"); head != "" {
+		last = head
+	}
+	made, _ := tree.Between(ctx, start, last) // without them, more are named
+	var others []string
+	for _, commit := range visited {
+		if commit != start && commit != last && !slices.ContainsFunc(made, func(s checkout.Summary) bool { return s.Commit == commit }) {
+			others = append(others, string(commit))
+		}
+	}
+	if len(others) > 0 {
+		h.job.Note("Steps also ran on", outcome.List(others)+", which the gate did not see")
+	}
+}
+
 // runCommands runs the step's commands up to its end, or to a git push.
 func (h *hands) runCommands(ctx context.Context, action protocol.RunStep) (*protocol.Pushing, error) {
 	step := &h.step
@@ -150,7 +178,11 @@ func (h *hands) runCommands(ctx context.Context, action protocol.RunStep) (*prot
 // stepEnviron marks what a step or an agent does as this run's.
 func (h *hands) stepEnviron() []string {
 	id := h.run.ID()
-	return git.Client{Env: h.environ(h.space.Tree())}.With(workspace.ReflogAction(id), RunVariable+"="+string(id)).Env
+	env := append(slices.Clip(h.environ(h.space.Tree())), RunVariable+"="+string(id))
+	if h.run.OwnTree() { // every move there is the run's, and the mark would break "git switch -"
+		return env
+	}
+	return append(env, workspace.ReflogAction(id))
 }
 
 func (h *hands) openShell() (err error) {
@@ -158,6 +190,7 @@ func (h *hands) openShell() (err error) {
 		return nil
 	}
 	root := h.space.Tree().Root
+	h.headLog = h.space.Tree().HeadLog()
 	if h.shell, err = shell.Open(shell.Config{Root: root, StateDir: h.stateDir(h.run.ID()), Env: h.stepEnviron(), PreflightDir: h.isoDir(root)}); err == nil {
 		h.Secrets().Learn(h.shell.Assigned()) // a resumed run starts with some
 	}

@@ -27,7 +27,6 @@ func (b Baseline) Head() git.Hash { return b.head }
 
 // BeforeAgent takes stock, so that the agent's changes can be told from the steps'.
 func (o *Own) BeforeAgent(ctx context.Context) (Baseline, error) {
-	o.fresh = false
 	c, err := o.tree.look(ctx)
 	if err != nil {
 		return Baseline{}, err

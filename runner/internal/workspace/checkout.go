@@ -117,6 +117,10 @@ func (c *Checkout) Pushed(ctx context.Context) error {
 		return err
 	}
 	commits := outcome.Count(len(own), "unpushed commit")
+	aside, _ := c.repo.Git.Run(ctx, "for-each-ref", "--count=1", "--format=%(refname:short)", "--points-at=HEAD", "refs/heads/"+protocol.BranchPrefix)
+	if aside != "" { // a run could not leave them, as changed files were in the way
+		return fault.Block(fault.Unpushed, fmt.Sprintf("the checkout has %s that a run set aside on the branch %s", commits, aside), "git reset --keep "+c.upstream())
+	}
 	// The runner's own note of this fault moves the remote, which must not make it a new fault.
 	if same, err := c.onlyRelayed(ctx); err != nil {
 		return err

@@ -112,6 +112,9 @@ func (l layout) files(person *checkout.Checkout) map[string]string {
 	return files
 }
 
+// noBranch is a refspec that matches nothing, for a push of tags alone.
+const noBranch = "refs/none/*:refs/none/*"
+
 // inherited are the person's settings that a step needs to commit, sign and connect as it would in the checkout.
 var inherited = []string{"user.", "author.", "committer.", "commit.", "gpg.", "url.", "credential.", "http.", "protocol.", "filter.", "lfs.", "ssh.", "core.sshcommand"}
 
@@ -145,6 +148,11 @@ func (l layout) config(person *checkout.Checkout) string {
 	}
 	if l.branch != "" { // with itself for an upstream, a plain git pull or git push moves nothing
 		settings = append(settings, [2]string{"branch." + l.branch + ".remote", "."}, [2]string{"branch." + l.branch + ".merge", "refs/heads/" + l.branch})
+		// But git push --tags must reach the real remote, so it goes there by a name whose refspec matches no branch.
+		settings = append(settings, [][2]string{
+			{"branch." + l.branch + ".pushremote", "tags-only"}, {"remote.tags-only.url", l.url},
+			{"remote.tags-only.push", noBranch}, {"remote.tags-only.skipfetchall", "true"},
+		}...)
 	}
 	if l.borrows != nil {
 		settings = append(settings, [2]string{"lfs.storage", filepath.Join(l.borrows.CommonDir, "lfs")})

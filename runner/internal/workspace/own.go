@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"agent-runner/runner/internal/checkout"
@@ -12,6 +13,7 @@ import (
 	"agent-runner/runner/internal/handoff"
 	"agent-runner/runner/internal/plan"
 	"agent-runner/runner/internal/protocol"
+	"agent-runner/steps"
 )
 
 // Own is an own tree, for the length of one run.
@@ -20,8 +22,6 @@ type Own struct {
 	job   Job
 	// tree is nil until it is entered, or found again for a recovered run.
 	tree *Tree
-	// fresh is set while the tree holds exactly the run's code.
-	fresh bool
 }
 
 // For returns the workspace of a run with a board.
@@ -77,7 +77,7 @@ func (o *Own) Enter(ctx context.Context) (seen protocol.Entered, err error) {
 	if err != nil {
 		return seen, err
 	}
-	seen.Tree, o.fresh = o.tree.label.Number, true
+	seen.Tree = o.tree.label.Number
 	siblings := o.tree.updateSiblings
 	if kept {
 		siblings, seen.Stash = o.tree.keepSiblings, saved
@@ -103,7 +103,6 @@ func (o *Own) reopen(number int) (err error) {
 func (o *Own) Open(context.Context, git.Hash) (git.Hash, error) {
 	run := o.job.Run()
 	o.tree.label.Run = run.ID()
-	o.tree.Git = o.tree.Git.With(ReflogAction(run.ID()))
 	o.trees.slot(o.tree.label.Number).Cache(o.tree.label)
 	return run.Code.Commit, nil
 }
@@ -116,7 +115,6 @@ func (o *Own) PutBack(ctx context.Context) (handoff.Left, error) {
 	if len(plan.Ahead(run.Plan, run.From)) == 0 {
 		return left, nil
 	}
-	o.fresh = false
 	if left.Detached != "" {
 		args := []string{"checkout", "-q", "--detach", string(left.Detached), "--"}
 		if left.Branch != "" {
@@ -147,10 +145,6 @@ func (o *Own) Holding(ctx context.Context, commit git.Hash) (*checkout.Checkout,
 	run := o.job.Run()
 	if err := o.reopen(run.Code.Tree); err != nil {
 		return nil, nil, err
-	}
-	if o.fresh && commit == run.Code.Commit {
-		o.fresh = false
-		return o.tree.Checkout, func() {}, nil
 	}
 	var c contents
 	var saved git.Hash
@@ -208,6 +202,20 @@ func (o *Own) Follow(ctx context.Context, commit git.Hash) git.Hash {
 		o.job.Warn(err.Error())
 	}
 	return commit
+}
+
+// FollowTags sends the steps' annotated tags on the commits that have just landed, if git would have sent them along.
+func (o *Own) FollowTags(ctx context.Context) {
+	up := o.trees.up
+	asked := slices.ContainsFunc(o.job.Run().Plan.Steps, func(step steps.Step) bool {
+		return slices.ContainsFunc(step.Commands, func(c steps.Command) bool { return strings.Contains(c.Script, "--follow-tags") })
+	})
+	if !asked && !up.Repo.Config.Bool("push.followtags") || o.tree == nil || !hasFiles(o.tree.path("refs", "tags")) {
+		return
+	}
+	if _, err := o.tree.Git.Run(ctx, "push", "-q", "--follow-tags", up.Project.Remote, noBranch); err != nil {
+		o.job.Note("Tags", "the steps' tags may not have been pushed: "+err.Error())
+	}
 }
 
 // KeepAside makes no branch in the person's checkout.

@@ -1,0 +1,69 @@
+package e2e
+
+import (
+	"testing"
+
+	"agent-runner/runner/internal/test/rig"
+)
+
+func TestAChangeThatIsNotCommittedMendsNoGate(t *testing.T) {
+	inBothModes(t, quickGate, func(t *testing.T, w *rig.World, claude *rig.Host) {
+		w.Push(files{"red": ""})
+		w.Send(entry{Steps: []string{"`rm red`"}, Fields: "- **Gate**: after\n"})
+		has(t, claude.Run(1, "relay"), "after the steps, the gate is red")
+	})
+}
+
+func TestEachCommitOnWhichStepsRanIsNamed(t *testing.T) {
+	inBothModes(t, quickGate, func(t *testing.T, w *rig.World, claude *rig.Host) {
+		other := w.PushTo("other", files{"red": ""})
+		claude.Git("fetch", "-q", "origin", "other")
+		w.SendSteps("`git checkout -q "+other+" && test -e red && git checkout -q main`", commitsFile("one"), commitsFile("two"))
+		equal(t, "the note", noteOf(only(t, claude.JSON(0, "relay")), "Steps also ran on"), other+", which the gate did not see")
+		w.Send(entry{Title: "Straight", Steps: []string{commitsFile("three"), commitsFile("four")}})
+		equal(t, "the note", noteOf(only(t, claude.JSON(0, "relay")), "Steps also ran on"), "")
+	})
+}
+
+func TestStepsCanSwitchBackInAnOwnTree(t *testing.T) {
+	w, claude := startBoard(t, "")
+	w.SendSteps("`git switch -qc try`", "`git switch -q -`", "`git branch --show-current` → `main`")
+	claude.Run(0, "relay")
+}
+
+func TestTagsThatStepsPushArrive(t *testing.T) {
+	inBothModes(t, quickGate, func(t *testing.T, w *rig.World, claude *rig.Host) {
+		w.Send(entry{Title: "All", Steps: []string{"`git tag -am v1 v1`", "`git push --tags`"}})
+		claude.Run(0, "relay")
+		equal(t, "tags", w.Git("tag"), "v1")
+		w.Send(entry{Title: "Flag", Steps: []string{commitsFile("two"), "`git tag -am v2 v2`", "`git push --follow-tags`"}})
+		claude.Run(0, "relay")
+		equal(t, "tags", w.Git("tag"), "v1\nv2")
+		w.Send(entry{Title: "Unasked", Steps: []string{commitsFile("three"), "`git tag -am v3 v3`", "`git push`"}})
+		claude.Run(0, "relay")
+		equal(t, "tags", w.Git("tag"), "v1\nv2")
+		claude.Git("config", "push.followTags", "true")
+		w.Send(entry{Title: "Setting", Steps: []string{commitsFile("four"), "`git tag -am v4 v4`", "`git push`"}})
+		claude.Run(0, "relay")
+		has(t, w.Git("tag"), "v4")
+	})
+}
+
+func TestAScriptsPushFromAnOwnTreePublishesNothingUngated(t *testing.T) {
+	w, claude := startBoard(t, quickGate)
+	main := w.Tip()
+	w.SendSteps("`touch red && git add red && git commit -qm Red && sh -c 'git push'`")
+	has(t, claude.Run(1, "relay"), "after the steps, the gate is red")
+	equal(t, "main", w.Tip(), main)
+}
+
+func TestCommitsThatWereSetAsideAreNotOfferedForAPush(t *testing.T) {
+	w, claude := start(t, rig.Config(quickGate))
+	w.SendSteps("`touch red && git add red && git commit -qm Red && echo edit >red`")
+	claude.Run(1, "relay")
+	claude.Git("stash", "-q")
+	w.Send(entry{Title: "Next", Steps: []string{"`true`"}})
+	has(t, claude.Run(3, "relay"), "that a run set aside", "git reset --keep origin/main")
+	claude.Git("reset", "-q", "--keep", "origin/main")
+	claude.Run(0, "relay")
+}
