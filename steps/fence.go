@@ -85,7 +85,8 @@ func (r *parser) transcript(s *scope, block outline.Block) {
 	prompts := func(line string) bool { return strings.HasPrefix(strings.TrimLeft(line, " "), "$ ") }
 	for i := 0; i < len(lines); {
 		first := i
-		if i++; !prompts(lines[first]) {
+		i++
+		if !prompts(lines[first]) {
 			r.commentLabels(strings.TrimPrefix(strings.TrimSpace(lines[first]), "#"), block.Text)
 			continue
 		}

@@ -59,7 +59,8 @@ func (r *parser) unanswered() {
 	}
 	first := r.requests[0]
 	for i := range r.requests {
-		if first = r.requests[i]; !r.isDuty(r.requests[:i+1]) || i >= maxClauses {
+		first = r.requests[i]
+		if !r.isDuty(r.requests[:i+1]) || i >= maxClauses {
 			break
 		}
 	}

@@ -109,9 +109,11 @@ func Unmistakable(line string) bool {
 		if english[strings.ToLower(field)] || word && strings.ContainsAny(field, ",.:") || strings.HasSuffix(field, "?") {
 			return false
 		}
+		plain++
 		if !word {
 			plain = 0
-		} else if plain++; plain > 4 {
+		}
+		if plain > 4 {
 			return false
 		}
 	}
