@@ -39,6 +39,8 @@ func (r *parser) action(w *walk, clauses []prose.Clause) int {
 		w.leadOn()
 	}
 	r.worded = r.worded || len(c.Tokens) > 1
+	r.asked = r.asked || !before.Only(words.Fillers)
+	r.instead = r.instead || insteadWord.In(c.Tokens)
 	r.take(w.scope, c.Joint, code, r.line+strings.Count(r.text[:c.Tokens[at].Start], "\n"))
 	w.last = commandRole
 	if !after.Fit(grammar.Contrast) {
@@ -81,6 +83,8 @@ func commandAt(tokens prose.Tokens) int {
 	}
 	return first
 }
+
+var insteadWord = prose.NewTable("instead")
 
 var examines = prose.NewTable("test, retest, validate, lint, format, benchmark, reproduce")
 

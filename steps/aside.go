@@ -71,7 +71,7 @@ func (r *parser) prohibition(w *walk, clauses []prose.Clause) int {
 	listed := w.last == forbiddenRole && c.Joint == prose.And && len(c.Tokens) == 1 && c.Tokens[0].Kind == prose.Code
 	switch {
 	case c.Tokens.Fit(grammar.Contrast), listed:
-	case c.Joint == prose.Tail:
+	case c.Joint == prose.Tail, c.Joint == prose.And && w.last == descriptionRole:
 		return 0
 	case c.Tokens.Fit(grammar.Prohibition):
 		r.aside = cmp.Or(r.aside, "it says what not to do")

@@ -76,7 +76,7 @@ var ornament = regexp.MustCompile(`(?i)^[#=*─\s-]*-?\s+|^[#=*─-]+$|^(step )?
 
 // commentLabels reads a comment as the words round a command, and returns what they expect.
 func (r *parser) commentLabels(text, code string) Expectation {
-	inner := &parser{planner: r.planner, found: []found{{script: code}}}
+	inner := &parser{planner: r.planner, found: []found{{script: code}}, asked: true}
 	s := &scope{}
 	text = ornament.ReplaceAllString(strings.TrimSpace(ornament.ReplaceAllString(strings.TrimSpace(text), "")), "")
 	for _, sentence := range inner.sentences(text) {

@@ -33,7 +33,7 @@ func (r *parser) freedomOf(w *walk, clauses []prose.Clause) freedom {
 		return freeText
 	case w.announced && w.AfterSemicolon && len(clauses) == len(w.Clauses) && !anyCode.Opens(c.Tokens) && r.continues(clauses, freeText):
 		return freeText
-	case !after && !w.inner, len(w.pending) > 0 && w.last == labelRole:
+	case !after && !w.inner, len(w.pending) > 0 && w.last == labelRole, c.Joint == prose.And && w.last != noRole && modals.Opens(c.Tokens):
 		return notExpected
 	case c.Tokens.Longest(grammar.Demanded) > 0:
 		return freeClause
@@ -83,6 +83,10 @@ func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 	case w.before == leadsToSample, words.Approximations.In(tokens):
 		expect = Expectation{Text: expect.Text, Prose: true}
 	}
+	stated := clauses[0].Joint == prose.Tail || restated && clauses[0].Joint != prose.Arrow && opening(clauses[0]).Longest(grammar.CheckThat) == 0
+	if stated && free < freeClause {
+		r.mustAsk(r.position, tokens)
+	}
 	r.screen(w, clauses[:n], expect)
 	if w.LeadsIn && n == len(clauses) && !w.inner && len(r.found) > 0 {
 		w.lead = leadsToSample
@@ -94,6 +98,13 @@ func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 	}
 	r.expectedAsides(w, clauses[:n], free)
 	return n
+}
+
+// mustAsk stops at a result that is stated, as in "`make` is green", where nothing shows that it is wanted rather than reported.
+func (r *parser) mustAsk(position int, tokens prose.Tokens) {
+	if !r.asked && !words.Obligations.In(tokens) && !words.Criteria.In(tokens) {
+		r.stopAt(position, tokens[0].Text, fmt.Sprintf("%q may report a result rather than ask for it", shorten(spelt(tokens))))
+	}
 }
 
 // explanation takes a sentence after "Expected" that no program can check, and that asks for nothing.
@@ -126,6 +137,7 @@ func explains(clauses []prose.Clause, code string) bool {
 
 var (
 	mentionsWarnings = prose.NewTable("warning, warnings")
+	modals           = prose.NewTable("must, should")
 	beforehand       = prose.NewTable("first")
 )
 
@@ -290,7 +302,7 @@ func (r *parser) expectedAsides(w *walk, clauses []prose.Clause, free freedom) {
 
 // expects gives an expectation to the command that it is about.
 func (r *parser) expects(s *scope, expect Expectation) {
-	s.expecting = true
+	s.expecting, r.asked = true, true
 	switch {
 	case len(r.found) == 0:
 		r.early.merge(expect)

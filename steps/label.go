@@ -38,6 +38,8 @@ func (r *parser) labels(s *scope, joint prose.Joint, code string) {
 		}
 	}
 	s.pending = nil
+	told := len(pending) > 0 && asksToRun(pending[len(pending)-1])
+	r.asked = r.asked || told
 	// The last label is joined to the command by a colon, or by standing above it. The others of its sentence share it.
 	joined := len(pending)
 	if joined > 0 && (pending[joined-1].leadsIn || joint == prose.Colon) {
@@ -52,7 +54,7 @@ func (r *parser) labels(s *scope, joint prose.Joint, code string) {
 		last := i == len(pending)-1
 		switch {
 		case i > 0 && continuesList(pending[i-1:], code):
-		case p.title && !last && tokens.Fit(grammar.Subject) && !tokens.Fit(grammar.Label) && asksToRun(pending[len(pending)-1]):
+		case p.title && told && tokens.Fit(grammar.Subject) && !tokens.Fit(grammar.Label):
 		case i < joined && !p.title && r.isDuty(pending[i:i+1]):
 		case !r.label(p, code):
 		case !last && pending[i+1].Joint == prose.Colon && words.Edits.Opens(tokens) && !tokens[0].Echoed && len(pending[i+1].Tokens) > 1:
@@ -77,7 +79,7 @@ func continuesList(phrases []phrase, code string) bool {
 	}
 	for _, p := range phrases[1:] {
 		tokens := echo(p.Tokens, code)
-		if p.Joint != prose.Comma && p.Joint != prose.And || !tokens.Fit(grammar.More) || len(tokens) > 1 && tokens.Longest(grammar.Verb) > 0 {
+		if p.Joint != prose.Comma && p.Joint != prose.And || !tokens.Fit(grammar.More) || words.Work.Opens(tokens) || len(tokens) > 1 && tokens.Longest(grammar.Verb) > 0 {
 			return false
 		}
 		if p.Joint == prose.And {
@@ -110,15 +112,26 @@ func (r *parser) label(p phrase, code string) bool {
 		return false
 	}
 	if token, doubtful := grammar.Doubt(tokens); doubtful {
-		r.stopAt(p.position, token.Text, fmt.Sprintf("with %q, its label may describe a command rather than ask for it", shorten(token.Text)))
+		r.mayDescribe(p.position, token.Text)
 		return false
 	}
 	if token, isText := asText(tokens, code); isText {
 		r.stopAt(p.position, token.Text, fmt.Sprintf("after %q, its code may be text and not a command", shorten(token.Text)))
 		return false
 	}
+	if grammar.States(tokens) {
+		r.mustAsk(p.position, tokens)
+	}
+	r.spares, r.asked = "", true
+	if tokens.Longest(grammar.Spares) > 0 {
+		r.spares = tokens[0].Text
+	}
 	r.claims(tokens)
 	return true
+}
+
+func (r *parser) mayDescribe(position int, word string) {
+	r.stopAt(position, word, fmt.Sprintf("with %q, its label may describe a command rather than ask for it", shorten(word)))
 }
 
 // namesPart reports whether brackets only name what a script works on. Code that the script lacks may be another choice.
@@ -131,8 +144,10 @@ var (
 	fileName = regexp.MustCompile(`^[~.$\w-]*(/[\w.-]+)+/?$|^[\w-]*\.[a-z]{1,10}$`)
 	// writesFile matches a script that puts text in a file by itself.
 	writesFile = regexp.MustCompile(`^(sudo )?(cat|echo|printf) .*(>|\| *(sudo )?tee )|^(sudo )?(tee|sed -i)\b`)
-	finds      = prose.NewTable("find, search, locate, grep")
-	onFiles    = prose.NewTable("copy, move, list, show, view, inspect, upload, download, stage, commit, find, locate, exist, exists, present, executable, there")
+	// onlyRemoves matches a script of one command that takes something away.
+	onlyRemoves = regexp.MustCompile(`^(sudo |doas )?(rm|rmdir|pkill|killall|dropdb|reboot|shutdown|\S+ (clean|reset|delete|destroy|prune|purge|drop|uninstall))( [^\n;&|]*)?$`)
+	finds       = prose.NewTable("find, search, locate, grep")
+	onFiles     = prose.NewTable("copy, move, list, show, view, inspect, upload, download, stage, commit, find, locate, exist, exists, present, executable, there")
 )
 
 func isPath(text string) bool { return fileName.MatchString(text) }

@@ -31,6 +31,10 @@ type parser struct {
 	aside, calledOff string
 	// worded is set once the step is more than what `handoff --step` writes.
 	worded bool
+	// asked is set once a verb, a label, an expectation or an empty box has made the step a request, and instead by that word.
+	asked, instead bool
+	// spares is the verb of the last label, if it asks for nothing to be taken away.
+	spares string
 	// tagged is set by a tag for this agent, marked by "(manual)", and person by words of approval.
 	tagged, marked, person bool
 	// unclosed is the line of a fence that does not end.
@@ -104,6 +108,12 @@ func (r *parser) finish() {
 		return
 	}
 	r.found[len(r.found)-1].expect.merge(r.early)
+	if r.spares != "" && len(r.found) == 1 && onlyRemoves.MatchString(r.found[0].script) {
+		r.mayDescribe(r.position, r.spares)
+	}
+	if r.instead && len(r.forbidden) == 0 {
+		r.stop("instead", `it is unclear what it is to run "instead" of`)
+	}
 	for _, span := range r.forbidden[:min(len(r.forbidden), MaxSteps)] {
 		if slices.ContainsFunc(r.found, func(f found) bool {
 			return strings.Contains(f.script+" ", span+" ") || strings.Contains(f.script, span+"\n")
@@ -138,6 +148,7 @@ func (r *parser) item(item *outline.Item, parent *scope) {
 		r.finished(item)
 		return
 	}
+	r.asked = r.asked || item.Box
 	s := &scope{parent: parent}
 	for i, block := range item.Blocks {
 		s.heading = i == 0 && item.Level > 0

@@ -105,13 +105,14 @@ func (r *parser) remark(w *walk, clauses []prose.Clause) int {
 		tokens = echo(tokens, r.found[len(r.found)-1].script)
 	}
 	switch {
-	case c.Joint == prose.Tail:
+	case c.Joint == prose.Tail, leadsOn && tokens.Fit(grammar.Measure) && len(w.pending) == 0:
 		return 0
 	case tokens.Fit(grammar.Aside), tokens.Fit(grammar.Sequel) && len(r.drafts)+len(r.found) > 0:
+		r.instead = r.instead || insteadWord.In(tokens)
 		w.last = cmp.Or(w.last, remarkRole)
 	case leadsOn:
 		return 0
-	case tokens.Fit(grammar.Description), w.last == commandRole && tokens.Fit(grammar.Purpose):
+	case tokens.Fit(grammar.Description) && !grammar.TakesStance(tokens), w.last == commandRole && tokens.Fit(grammar.Purpose):
 		w.last = descriptionRole
 	case listed && (anyCode.Is(tokens) || tokens.Fit(grammar.More) && tokens.Longest(grammar.Verb) == 0):
 	default:

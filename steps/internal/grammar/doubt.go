@@ -12,14 +12,34 @@ import (
 func Doubt(label prose.Tokens) (prose.Token, bool) {
 	last := label[len(label)-1]
 	switch {
-	case last.Role == prose.ProjectVerb, words.Titles.Is(label):
+	case last.Role == prose.ProjectVerb:
 		return last, false
-	case len(label) == 1, label.Fit(Verb):
+	case len(label) == 1, label.Fit(Verb), words.Titles.Is(label):
 		return last, words.Captions.Has(last) && !last.Echoed
 	case aboutText(label), describes(label):
 		return last, true
+	case provisos.In(label):
+		return provisos.Find(label)[0], true
 	}
 	return verbAsNoun(label)
+}
+
+// provisos are the conditions that are made of nouns.
+var provisos = w("subject to, prior to, permitting, contingent, post release, post merge, post deploy")
+
+// Spares opens a label that asks for nothing to be taken away.
+var Spares = anyOf(words.Checks, words.Routine, w("show, list, view, display, print, get, read, find, identify, determine, inspect, examine, describe"))
+
+// States reports whether a label says that all is well, with no verb that can only ask for it.
+func States(label prose.Tokens) bool {
+	first := label[0]
+	noun := words.AlsoNouns.Has(first) && !words.Runs.Has(first) || words.Activities.Has(first) && !words.Checks.Has(first)
+	return label.Fit(Success) && (noun || label.Longest(Verb) == 0)
+}
+
+// TakesStance reports whether words say that something is old, wrong or elsewhere, and the script does not.
+func TakesStance(tokens prose.Tokens) bool {
+	return slices.ContainsFunc(tokens, func(t prose.Token) bool { return words.Stances.Has(t) && !t.Echoed })
 }
 
 var (
@@ -73,8 +93,14 @@ func describes(label prose.Tokens) bool {
 	return label.Longest(Verb) == 0 && habits.In(label)
 }
 
-// gathers are the verbs whose plain object is a trace, as in "Capture logs".
-var gathers = w("list, capture, dump, count, search, scan, query, export, download")
+var (
+	// gathers are the verbs whose plain object is a trace, as in "Capture logs".
+	gathers = w("list, capture, dump, count, search, scan, query, export, download, tail")
+	// specimens are what a test is given, as in "Test data".
+	specimens = w("data, input, payload, fixture, case, string, vector, file")
+	// finite verbs make a subject of the words before them, as in "Test suite was green".
+	finite = w("was, were, has, have, didn't, did")
+)
 
 // verbAsNoun looks at a verb that may be a noun. With no article after it, only a known object shows that it is not.
 func verbAsNoun(label prose.Tokens) (prose.Token, bool) {
@@ -91,7 +117,9 @@ func verbAsNoun(label prose.Tokens) (prose.Token, bool) {
 		return first, !first.Echoed
 	case verb.Key == "commit" && verb.Echoed:
 		return first, lists(words.Traces, first) && n == 2
-	case words.Removals.Has(verb) && strings.HasSuffix(head.Key, "ing"):
+	case words.Removals.Has(verb) && strings.HasSuffix(head.Key, "ing"), verb.Key == "test" && lists(specimens, head), finite.Opens(label[n:]):
+		return head, true
+	case words.Captions.Has(verb) && !gathers.Has(verb) && !slices.ContainsFunc(label, isEchoed) && lists(words.Activities, head):
 		return head, true
 	case lists(words.Traces, head):
 		qualified := n > 2 && (runs || verb.Echoed && isThing(first) && !lists(words.Traces, first))

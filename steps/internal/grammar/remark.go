@@ -21,12 +21,13 @@ var (
 		prose.One(func(t prose.Token) bool { return shortTime.MatchString(t.Key) }),
 		seq(anyOf(number, w("a, a few, several, some")), opt(number), w("while, time, second, seconds, sec, minute, minutes, min, mins, hour, hours")),
 	))
+	// Measure is a time or a score. Before a command, it is the record of a run.
+	Measure = anyOf(duration, seq(opt(w("all")), prose.One(func(t prose.Token) bool { return numeral.MatchString(t.Key) && strings.Contains(t.Key, "/") })))
 	// Aside is a remark that says nothing of what the command does.
 	Aside = anyOf(
 		seq(many(words.Fillers, here)),
 		seq(opt(anyOf(it, Nouns)), opt(w("usually, may, can, will, might, should")), w("takes, take"), duration),
-		duration,
-		seq(opt(w("all")), prose.One(func(t prose.Token) bool { return numeral.MatchString(t.Key) && strings.Contains(t.Key, "/") })),
+		Measure,
 		seq(anyOf(it, Nouns), w("is, are"), w("slow, fast, quick, idempotent, harmless, read-only, normal")),
 		w("no network needed, read-only, idempotent, thanks, thank you"),
 	)

@@ -15,9 +15,9 @@ var samples = regexp.MustCompile(strings.Join([]string{
 	`(?i:\b(your|my)[ -](description|message|feature|branch|app|project|changes|name|repo|service|org|token|key|fix)\b|\bmy(app|project|feature|branch|repo|service)\b)`,
 	`[ /:](owner|user|username|org|OWNER|USER|ORG)/(repo|REPO)\b|\bexample\.(com|org|net)\b|\b(abc123\w*|foo\.bar)\b`,
 	// Letters that stand for digits.
-	`\bv?(X\.Y|x\.y)(\.[Zz])?\b|\b\d+\.\d+\.[XN]\b|\bv\d+\.\d+\.[Xx]\b|[-#/ ](X{3}|N{3}|x{3,})\b|[ /_-]YYYY-?MM`,
+	`\bv?(X\.Y|x\.y)(\.[Zz])?\b|\b\d+\.\d+\.[XN]\b|\bv\d+\.\d+\.[Xx]\b|[-#/ _](X{3}|N{3}|x{3,})\b|[ /_-]YYYY-?MM`,
 	// Dots for what is left out. Go's ./... is not one.
-	`["'](\.\.\.|…)["']|git add [^&;\n]*/\.\.\.|-m ["'](commit )?(message|msg|description)["']|\bv?1\.2\.3\b`,
+	`["'](\.\.\.|…)["']|\[\w+ \.\.\.\]|git add [^&;\n]*/\.\.\.|-m ["'](commit )?(message|msg|description)["']|\bv?1\.2\.3\b`,
 	// A variable's name without its dollar.
 	` [A-Z]+(_[A-Z]+)*_(ID|NAME|URL|SHA|NUMBER|HASH)( |$)|\bkill( -\w+)? PID\b`,
 }, "|"))

@@ -4,6 +4,8 @@ package words
 var (
 	// Obligations say that something must be so.
 	Obligations = table(`must, should, need to, needs to, have to, has to, make sure`)
+	// Criteria are the verbs that ask for a result without one of those.
+	Criteria = table(`pass, passes, succeed, succeeds, exit 0, exits 0, prints, outputs`)
 	// Negations deny.
 	Negations = table(`not, never, don't, dont, doesn't, didn't, won't, isn't, aren't, wasn't, shouldn't, mustn't, can't, cannot, nobody, nothing, neither, nor, none, no`)
 	// Troubles describe a failure, unless one of Absences comes before them.

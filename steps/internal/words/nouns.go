@@ -23,16 +23,16 @@ var (
 	People = table(`admin, administrator, ops, team, owner, maintainer, dba, sre, customer, people, users, colleague, reviewer, manager, lead, on-call, oncall, support, legal`)
 	// Traces make a noun of the verb before them, as in "Build output" and "Deploy script".
 	Traces = table(`output, log, result, failure, error, warning, note, history, transcript, capture, trace, issue, problem, mistake, pitfall, idea, attempt,
-		plan, strategy, procedure, instruction, command, script, line, step, hook, entry, job, path, syntax, bug`)
+		plan, strategy, procedure, instruction, command, script, line, step, hook, entry, job, path, syntax, bug, target, scenario, policy`)
 	// AlsoNouns are verbs that may as well be nouns, or words of another language.
 	AlsoNouns = table(`run, execute, launch, build, test, benchmark, format, start, restart, install, load, list, push, pull, sync, download, upload, copy, move, package,
 		deploy, tag, stage, commit, merge, switch, count, capture, dump, query, ping, probe, mount, boot, export, import, search, scan, audit, upgrade, update,
 		setup, seed, backup, restore, archive, link, trigger, source, profile, preview, vendor, diff, record, drop, stop, kill, reset, wipe, purge, delete`)
 	// Captions, alone, may present a command rather than ask for it.
 	Captions = table(`source, trigger, backup, restore, archive, record, query, find, search, locate, grep, copy, print, add, append, set, write, save, preview, diff,
-		read, capture, profile, vendor, link, list, show, view, get, send, rename, move`)
-	// Passers may pass a command on as text.
-	Passers = table(`send, copy, print, rename, move, record`)
+		read, capture, profile, vendor, link, list, show, view, get, send, rename, move, status, version, versions, toolchain`)
+	// Passers may pass a command on as text, or have it for their answer.
+	Passers = table(`send, copy, print, rename, move, record, identify, determine, find, locate, describe`)
 	// Selves may be the command that follows, as in "Copy this line".
 	Selves = table(`command, commands, script, snippet, line, following, one-liner, invocation`)
 )
