@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"agent-runner/steps/internal/grammar"
 	"agent-runner/steps/internal/prose"
 	"agent-runner/steps/internal/script"
 	"agent-runner/steps/internal/words"
@@ -75,6 +76,9 @@ func claimOf(claim prose.Tokens, text string, comment bool) Expectation {
 		e.Fails = e.Fails || explained
 		return e
 	}
+	if claim.Fit(grammar.Fails) {
+		return Expectation{Fails: true}
+	}
 	if explained {
 		return Expectation{Fails: true, Prose: true}
 	}
@@ -125,7 +129,7 @@ var testCount = regexp.MustCompile(`^(>=|≥)?(\d{1,9})(\+|/\d+)?$`)
 
 func testsClaim(claim prose.Tokens) (Expectation, bool) {
 	rest := claim.Without(words.Glue, words.Outputs, words.Tests, words.Floors, words.Successes)
-	if len(rest) == 2 && rest[1].Key == "failed" && testCount.MatchString(rest[0].Key) {
+	if len(rest) == 2 && (rest[1].Key == "failed" || rest[1].Key == "fail") && testCount.MatchString(rest[0].Key) {
 		return Expectation{Fails: true}, true
 	}
 	if len(rest) != 1 || !words.Tests.In(claim) {

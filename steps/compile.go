@@ -86,7 +86,7 @@ func (p *planner) vet(d *draft, all []analysed, worded bool) {
 }
 
 var (
-	searches = []string{"grep", "rg", "egrep", "ag", "find", "diff", "status"}
+	searches = []string{"grep", "rg", "egrep", "ag", "find", "diff"}
 	absence  = regexp.MustCompile(`(?i)\b(no|not|none|nothing|never|zero|empty|gone|clean|check for|secrets?|leak\w*|credentials|passwords|leftovers?|stray|stragglers)\b`)
 )
 
@@ -95,8 +95,7 @@ func backwards(a analysed) string {
 	searching := slices.ContainsFunc(a.calls, func(c script.Call) bool {
 		return slices.Contains(searches, c.Name) || c.Name == "git" && slices.Contains(searches, c.Subcommand()) && !slices.Contains(c.Args, "--check")
 	})
-	onlyShown := len(a.calls) == 1 && a.calls[0].Subcommand() == "status"
-	if searching && !onlyShown && a.expect.Prose && !a.expect.Silent && !a.expect.Fails && len(a.expect.Output) == 0 && absence.MatchString(a.expect.Text) {
+	if searching && a.expect.Prose && !a.expect.Silent && !a.expect.Fails && len(a.expect.Output) == 0 && absence.MatchString(a.expect.Text) {
 		return `its search succeeds when it finds something: if it must not, write "Expected: no output"`
 	}
 	return ""
@@ -112,6 +111,9 @@ func (f found) expectation() Expectation {
 
 // cleanTree gives "clean" its meaning for git status and git diff, which exit 0 whatever they find.
 func cleanTree(expect Expectation, calls []script.Call) Expectation {
+	for len(calls) > 1 && calls[0].Name == "cd" {
+		calls = calls[1:]
+	}
 	if len(calls) != 1 || calls[0].Name != "git" || len(expect.Output) > 0 || !strings.Contains(strings.ToLower(expect.Text), "clean") {
 		return expect
 	}

@@ -83,8 +83,7 @@ func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 	case w.before == leadsToSample, words.Approximations.In(tokens):
 		expect = Expectation{Text: expect.Text, Prose: true}
 	}
-	stated := clauses[0].Joint == prose.Tail || restated && clauses[0].Joint != prose.Arrow && opening(clauses[0]).Longest(grammar.CheckThat) == 0
-	if stated && free < freeClause {
+	if free < freeClause && onlyStates(clauses[0], restated) {
 		r.mustAsk(r.position, tokens)
 	}
 	r.screen(w, clauses[:n], expect)
@@ -93,16 +92,19 @@ func (r *parser) expectation(w *walk, clauses []prose.Clause) int {
 	}
 	r.expects(w.scope, expect)
 	w.last, w.announced = noRole, free == freeText
-	if expect.Fails { // its brackets say why
-		free = freeText
-	}
-	r.expectedAsides(w, clauses[:n], free)
+	r.expectedAsides(w, clauses[:n], free, expect.Fails)
 	return n
+}
+
+// onlyStates reports whether a result follows its command with no arrow or verb to ask for it.
+func onlyStates(c prose.Clause, restated bool) bool {
+	success := restated || c.Joint == prose.Colon && words.Successes.Is(c.Tokens)
+	return c.Joint == prose.Tail || success && c.Joint != prose.Arrow && opening(c).Longest(grammar.CheckThat) == 0
 }
 
 // mustAsk stops at a result that is stated, as in "`make` is green", where nothing shows that it is wanted rather than reported.
 func (r *parser) mustAsk(position int, tokens prose.Tokens) {
-	if !r.asked && !words.Obligations.In(tokens) && !words.Criteria.In(tokens) {
+	if !r.asked && !words.Obligations.In(tokens) && (!words.Criteria.In(tokens) || news.In(tokens)) {
 		r.stopAt(position, tokens[0].Text, fmt.Sprintf("%q may report a result rather than ask for it", shorten(spelt(tokens))))
 	}
 }
@@ -119,7 +121,7 @@ func (r *parser) explanation(w *walk, clauses []prose.Clause, free freedom) bool
 	told = Expectation{Text: told.Text, Prose: true}
 	r.screen(w, clauses, told)
 	r.expects(w.scope, told)
-	r.expectedAsides(w, clauses, freeText)
+	r.expectedAsides(w, clauses, freeText, false)
 	return true
 }
 
@@ -137,6 +139,7 @@ func explains(clauses []prose.Clause, code string) bool {
 
 var (
 	mentionsWarnings = prose.NewTable("warning, warnings")
+	news             = prose.NewTable("now, locally")
 	modals           = prose.NewTable("must, should")
 	beforehand       = prose.NewTable("first")
 )
@@ -192,8 +195,9 @@ func (r *parser) continues(clauses []prose.Clause, free freedom) bool {
 }
 
 var (
-	ifNot   = prose.NewTable("if not")
-	objects = prose.NewTable("the, a, an, it, them, this, that, these, those, any, all, your, `, back")
+	subordinators = prose.NewTable("if, when, once, until, after, before")
+	ifNot         = prose.NewTable("if not")
+	objects       = prose.NewTable("the, a, an, it, them, this, that, these, those, any, all, your, `, back")
 )
 
 // asksForWork tells "restart the daemon" from "build succeeds", whose first word may as well be a noun.
@@ -278,8 +282,8 @@ func failureIn(tokens prose.Tokens) (string, bool) {
 	return rest[0].Text, true
 }
 
-// expectedAsides reads the brackets in an expectation. After "Expected" they are more of the same.
-func (r *parser) expectedAsides(w *walk, clauses []prose.Clause, free freedom) {
+// expectedAsides reads the brackets in an expectation. After "Expected" they are more of the same, and after a failure they may say why.
+func (r *parser) expectedAsides(w *walk, clauses []prose.Clause, free freedom, fails bool) {
 	for _, c := range clauses {
 		for _, aside := range c.Asides {
 			tokens := prose.Join(aside.Clauses)
@@ -287,7 +291,7 @@ func (r *parser) expectedAsides(w *walk, clauses []prose.Clause, free freedom) {
 			known := tokens.Longest(grammar.Mishap) > 0 || tokens.Fit(grammar.Dismissal) || tokens.Fit(grammar.Prohibition) || tokens.Fit(grammar.Aside) ||
 				expect.Checkable() && !expect.Prose && len(expect.Output) == 0
 			work := asksForWork(tokens) || slices.ContainsFunc(aside.Clauses, func(c prose.Clause) bool { return words.Work.Opens(c.Tokens) })
-			if free < freeText || known || work && !ifNot.Ends(tokens) {
+			if free < freeText && (!fails || subordinators.Opens(tokens)) || known || work && !ifNot.Ends(tokens) {
 				r.inner(aside, w.scope, false)
 				continue
 			}

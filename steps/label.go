@@ -37,24 +37,17 @@ func (r *parser) labels(s *scope, joint prose.Joint, code string) {
 			r.moreWork(p)
 		}
 	}
-	s.pending = nil
+	s.pending, pending = nil, joinNouns(pending, code)
 	told := len(pending) > 0 && asksToRun(pending[len(pending)-1])
 	r.asked = r.asked || told
-	// The last label is joined to the command by a colon, or by standing above it. The others of its sentence share it.
-	joined := len(pending)
-	if joined > 0 && (pending[joined-1].leadsIn || joint == prose.Colon) {
-		joined--
-		for joined > 0 && pending[joined].Joint != prose.Start {
-			joined--
-		}
-	}
+	joined := firstJoined(pending, joint)
 	parts := strings.Count(code, "\n") + strings.Count(code, "&&") + strings.Count(code, ";") + 1
 	for i, p := range pending {
 		tokens := echo(opening(p.Clause), code)
 		last := i == len(pending)-1
 		switch {
 		case i > 0 && continuesList(pending[i-1:], code):
-		case p.title && told && tokens.Fit(grammar.Subject) && !tokens.Fit(grammar.Label):
+		case p.title && (told || s.tested) && tokens.Fit(grammar.Subject) && !tokens.Fit(grammar.Label):
 		case i < joined && !p.title && r.isDuty(pending[i:i+1]):
 		case !r.label(p, code):
 		case !last && pending[i+1].Joint == prose.Colon && words.Edits.Opens(tokens) && !tokens[0].Echoed && len(pending[i+1].Tokens) > 1:
@@ -68,6 +61,36 @@ func (r *parser) labels(s *scope, joint prose.Joint, code string) {
 			r.moreWork(p)
 		}
 	}
+}
+
+// firstJoined returns where the labels start that are joined to the command. The last is, by a colon or by standing above it,
+// and the others of its sentence share that.
+func firstJoined(pending []phrase, joint prose.Joint) int {
+	joined := len(pending)
+	if joined > 0 && (pending[joined-1].leadsIn || joint == prose.Colon) {
+		joined--
+		for joined > 0 && pending[joined].Joint != prose.Start {
+			joined--
+		}
+	}
+	return joined
+}
+
+// joinNouns makes one label of clauses that an "and" between two nouns has parted, as in "Run the parser and lexer tests".
+func joinNouns(phrases []phrase, code string) []phrase {
+	for i := 0; i+1 < len(phrases); i++ {
+		first, next := phrases[i], phrases[i+1]
+		if next.Joint != prose.And || len(first.Tokens) < 2 || len(next.Tokens) < 2 || next.Tokens.Longest(grammar.Opener) > 0 {
+			continue
+		}
+		next.Clause = prose.Clause{Joint: first.Joint, Tokens: slices.Concat(first.Tokens, next.Tokens)}
+		tokens := echo(next.Tokens, code)
+		noun := grammar.Thing(tokens[len(first.Tokens)]) || words.Activities.Ends(tokens)
+		if noun && tokens.Fit(grammar.Label) && tokens[:len(first.Tokens)].Fit(grammar.Label) {
+			phrases = slices.Replace(phrases, i, i+2, next)
+		}
+	}
+	return phrases
 }
 
 func asksToRun(p phrase) bool { return !p.title && words.Runs.Opens(opening(p.Clause)) }
@@ -122,7 +145,7 @@ func (r *parser) label(p phrase, code string) bool {
 	if grammar.States(tokens) {
 		r.mustAsk(p.position, tokens)
 	}
-	r.spares, r.asked = "", true
+	r.spares, r.asked = "", r.asked || tokens.Longest(grammar.Verb) > 0
 	if tokens.Longest(grammar.Spares) > 0 {
 		r.spares = tokens[0].Text
 	}
@@ -176,6 +199,7 @@ func asText(label prose.Tokens, code string) (prose.Token, bool) {
 
 var (
 	failsNow    = prose.NewTable("fails, fail, verify red, confirm red")
+	endsRed     = prose.NewTable("run red, test red, tests red, verify failure, verify failures, confirm failure")
 	asksWhether = prose.NewTable("if, whether")
 	seeks       = prose.NewTable("check for, clean, zero, empty, gone")
 	outages     = prose.NewTable("unreachable, unavailable, down, offline, dead, refused, rejected, denied")
@@ -191,7 +215,8 @@ func (r *parser) claims(label prose.Tokens) {
 		claim = watched
 	}
 	hunted := hunts.Opens(label) && unwanted.In(label)
-	if hunted || label.Fit(grammar.Success) {
+	red := endsRed.Ends(label)
+	if hunted || red || label.Fit(grammar.Success) {
 		claim = label
 	}
 	if claim == nil || len(r.found) == 0 {
@@ -199,7 +224,7 @@ func (r *parser) claims(label prose.Tokens) {
 	}
 	last, at := &r.found[len(r.found)-1], claim.Index(prose.Code)
 	switch {
-	case failsNow.In(claim) && !asksWhether.In(claim) && !words.Negations.In(claim):
+	case (red || failsNow.In(claim)) && !asksWhether.In(claim) && !words.Negations.In(claim):
 		last.expect.merge(Expectation{Text: "fails", Fails: true})
 	case at > 0 && at == len(claim)-1 && words.Outputs.Ends(claim[:at]) && !words.Negations.In(claim):
 		last.expect.merge(Expectation{Text: "`" + claim[at].Text + "`", Output: []Pattern{{Text: claim[at].Text}}})

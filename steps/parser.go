@@ -3,6 +3,7 @@ package steps
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -31,7 +32,7 @@ type parser struct {
 	aside, calledOff string
 	// worded is set once the step is more than what `handoff --step` writes.
 	worded bool
-	// asked is set once a verb, a label, an expectation or an empty box has made the step a request, and instead by that word.
+	// asked is set once a verb, an expectation or an empty box has made the step a request, and instead by that word.
 	asked, instead bool
 	// spares is the verb of the last label, if it asks for nothing to be taken away.
 	spares string
@@ -87,6 +88,8 @@ type scope struct {
 	// language is that of the last fence.
 	language string
 	heading  bool
+	// tested is set if the item has an "Expected:" line.
+	tested bool
 	// dangling is set while something has been set aside that has not come.
 	dangling bool
 
@@ -149,7 +152,7 @@ func (r *parser) item(item *outline.Item, parent *scope) {
 		return
 	}
 	r.asked = r.asked || item.Box
-	s := &scope{parent: parent}
+	s := &scope{parent: parent, tested: slices.ContainsFunc(item.Blocks, announces)}
 	for i, block := range item.Blocks {
 		s.heading = i == 0 && item.Level > 0
 		r.block(block, s)
@@ -158,6 +161,12 @@ func (r *parser) item(item *outline.Item, parent *scope) {
 	if s.dangling {
 		r.stop(s.opener, "it is unclear what "+quote(s.opener)+" sets aside")
 	}
+}
+
+var expectedLine = regexp.MustCompile(`(^|\s)[*_]*Expected( output| result)?[*_]*:`)
+
+func announces(b outline.Block) bool {
+	return b.Kind == outline.Paragraph && expectedLine.MatchString(b.Text)
 }
 
 // finished passes over an item that is ticked or struck out, unless some of it is still to do.

@@ -33,7 +33,7 @@ var (
 	untouchable = regexp.MustCompile("(?s)[ \t]*(```|~~~).*?(```|~~~)|``.*?``|`[^`]*`|<!--.*?-->|~~.*?~~|" +
 		`(?m:^[ \t]*(\$ .*?$|([-*+•]|\(?\w{1,2}[.)]|#+)[ \n](\[ \] )?|    mark.*?$)| 2[.)] |(\*\*)?Step \d[.:]?)`)
 	// expected matches from the start of expected text to the end of the step.
-	expected = regexp.MustCompile(`(?is)(expect|→|⇒|=>|->|should|must|print|output|exit).*`)
+	expected = regexp.MustCompile(`(?is)(expect|→|⇒|=>|->|should|must|print|output|exit|fails because).*`)
 	gap      = regexp.MustCompile(`[ \n]|$|^`)
 	marker   = regexp.MustCompile(`^(1\.|-) `)
 )

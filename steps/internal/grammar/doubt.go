@@ -45,7 +45,8 @@ func TakesStance(tokens prose.Tokens) bool {
 var (
 	handles = anyOf(words.Actions, words.Edits, words.Removals, words.Checks)
 	// handling makes the command the object of a verb that does not run it, as in "Read the script".
-	handling     = seq(anyOf(handles, w("lint, format")), opt(w("for")), determiner, opt(prose.One(isNoun)), words.Selves)
+	handling     = seq(anyOf(handles, w("lint, format")), opt(w("for")), determiner, opt(prose.One(isNoun)), anyOf(words.Selves, answers))
+	answers      = w("cause, reason, answer, offender, offenders, suspect, suspects")
 	handlingThis = seq(handles, opt(w("for, if, whether, that")), w("this, these"))
 	// keepers hold a command to run it some other time, and receivers are tested by giving them one.
 	keepers   = w("cron job, cron entry, cronjob, timer, alias, the hook, a hook")

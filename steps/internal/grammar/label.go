@@ -28,13 +28,18 @@ var (
 		seq(state, opt(well)),
 		seq(w("exist, remain, fail, start, match, broke, changed, regressed, run, build"), opt(well)),
 		seq(w("didn't, doesn't, did not, does not"), w("break, regress, crash, change, affect, leak"), opt(anyOf(object, w("anything")))),
-		seq(w("can"), Verb, opt(object)),
+		seq(w("can"), anyOf(seq(Verb, opt(object)), seq(w("be"), state))),
+		seq(w("come, comes, came"), opt(w("back")), w("up")),
 		seq(w("is, are, was, were, has been, have been"), opt(w("not, still, now, no longer")), anyOf(state, Nouns, w("up, up to date, in sync, in place, there")), opt(well)),
 		seq(w("has, have, match"), opt(w("no")), Nouns),
 		seq(prose.One(isPresentTense), opt(w("up")), opt(object), opt(well)),
 	)
 	state = prose.One(func(t prose.Token) bool { return isNoun(t) && endsIn(t, "ed") })
 	check = seq(words.Checks, opt(w("that, if, whether")), claim)
+	// inquiry asks for a number or a list, so that the command cannot be its answer.
+	inquiry = seq(anyOf(words.Checks, w("find out, identify, determine, see, show, list")),
+		anyOf(seq(w("how many, how much"), Nouns), seq(w("which"), many(kind), plural), seq(opt(determiner), many(kind), plural, w("that"))), predicate, many(manner))
+	plural = prose.One(func(t prose.Token) bool { return inflects(t, words.Things) })
 
 	// Purpose says why.
 	Purpose = anyOf(
@@ -59,6 +64,7 @@ var (
 		seq(words.Uses, anyOf(pointer, w("the following, the following command, the following commands, this command, these commands")), many(here, Purpose)),
 		seq(prose.UpTo(3, kind), kind, w("setup, installation, cleanup, bootstrap, generation"), many(here)),
 		seq(w("do"), w("a, an"), prose.UpTo(3, prose.One(isTopic)), words.Activities),
+		seq(w("take a, make a"), many(kind), w("backup, snapshot"), opt(w("of"), Nouns), adjuncts),
 		// A program's name is a verb for what it does, as in "Tail the log: `tail log`".
 		seq(echoed, w("the, a, an, all"), Nouns, adjuncts),
 		seq(prose.One(func(t prose.Token) bool { return t.Echoed && t.Key == "wait" }), opt(w("for"), anyOf(tool, w("it, them")), opt(w("to be, to become"), Nouns))),
@@ -66,7 +72,7 @@ var (
 		seq(words.Checks, opt(w("with, using, via"), echoed), many(here, place)),
 		seq(words.Checks, opt(w("for, for any")), object, adjuncts),
 		seq(words.Checks, anyOf(Success, w("red"))),
-		check,
+		check, inquiry,
 		seq(w("watch"), claim),
 		seq(w("make"), opt(object), w("executable")),
 	)

@@ -106,7 +106,7 @@ var (
 	// tool is a noun phrase that is no bare name, since "with Priya" may be a person.
 	tool    = anyOf(seq(anyOf(determiner, prose.One(isNoun)), Nouns), prose.One(func(t prose.Token) bool { return isHead(t) && !isName(t) }), seq(prose.One(isHead), w("of"), Nouns))
 	pointer = w("it, them, this, these, that, both, all, everything, all of these, all of them, each of these, each of the following, all of the following")
-	object  = seq(opt(w("only, just")), anyOf(Nouns, pointer), opt(w("below, only, up, out")))
+	object  = seq(opt(w("only, just")), anyOf(Nouns, pointer), opt(w("below, only, up, back up, out")))
 )
 
 var (
@@ -121,7 +121,7 @@ var (
 		seq(w("from, in, at, inside, within"), root),
 		seq(opt(w("on")), w("this host, this machine, any host, all hosts, both hosts, every host")),
 		w(`here, locally, in order, in this order, in sequence, in turn, sequentially, one by one, one at a time, again, first, next, now, last, afterwards,
-			too, as well, so far, once more, one more time, one last time, instead, as usual, as is, as written, exactly, please, required, mandatory, important, quick, fast, slow,
+			too, as well, so far, once more, a second time, one more time, one last time, instead, as usual, as is, as written, exactly, please, required, mandatory, important, quick, fast, slow,
 			before pushing, before committing, before moving on, before proceeding, before continuing, automated, everyone, do not skip, don't skip, never skip, stop at the first failure, stop on the first failure,
 			stop on first failure, stop at first failure, stop on failure, stopping at the first failure`),
 	)

@@ -34,6 +34,7 @@ var (
 	// Description tells what the command does.
 	Description = anyOf(
 		seq(opt(it), opt(w("also")), tells, anyOf(seq(object, adjuncts), seq(opt(w("that")), claim), seq(w("for"), Nouns))),
+		seq(opt(it), w("creates, writes, generates, produces"), object, w("in, at, under"), code),
 		seq(it, w("calls, runs"), code),
 		seq(it, w("will"), does, object, adjuncts),
 	)
@@ -44,7 +45,7 @@ var (
 	// Instance follows a noun of a label.
 	Instance = seq(w("such as, including"), Nouns)
 	// Statement opens a sentence that tells, and does not ask.
-	Statement = seq(anyOf(w("the, a, an, all, both, each, every, any, no"), code, Thing), many(prose.One(isNoun), code, w("of, the, in, for, from, to, still, now, already, only")),
+	Statement = seq(anyOf(w("the, a, an, all, both, each, every, any, no"), code, seq(opt(prose.One(isTopic)), Thing)), many(prose.One(isNoun), code, w("of, the, in, for, from, to, still, now, already, only")),
 		anyOf(w("is, are, isn't, aren't, has, have, will, should, doesn't, does, exist, pass, remain, reads"), prose.One(isPresentTense)))
 	// Afterword is all that may follow a command, and finds the word at which other words go astray.
 	Afterword = anyOf(Aside, Description, Label, Restated)

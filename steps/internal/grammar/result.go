@@ -37,7 +37,12 @@ var (
 	// Announced opens text that is expected, whatever its words.
 	Announced = seq(opt(w("i, we, you")), w("expect, expects, expected, expecting, expectation, pass criteria, success criteria, example output, sample output, typical output, you'll see, you will see"))
 	// Demanded opens a sentence about the result, whose end is free.
-	Demanded = seq(opt(output), modal, anyOf(seq(opt(w("now, still, all, both")), shows), seq(w("not"), anyOf(words.Outputs, words.Fails, w("see, find, pass, succeed")))))
+	Demanded = anyOf(
+		seq(opt(output), modal, anyOf(seq(opt(w("now, still, all, both")), shows), seq(w("not"), anyOf(words.Outputs, words.Fails, w("see, find, pass, succeed"))))),
+		seq(Fails, w("because")),
+	)
+	// Fails asks for a failure after a command, as in "confirm that the new test fails".
+	Fails = seq(CheckThat, anyOf(pronoun, seq(opt(determiner), prose.UpTo(3, kind), w("test, tests, assertion, assertions, spec, specs, case, cases"))), w("fail, fails"))
 	// Stated opens an expectation that counts only if a program can check all of it.
 	Stated = anyOf(
 		seq(opt(output), modal),

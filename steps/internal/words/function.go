@@ -10,7 +10,7 @@ var (
 	// Function words are those that English builds negations, conditions, times and accounts from.
 	Function = table(`a, an, the, this, that, these, those, my, our, your, his, her, its, their, all, both, each, every, any, some, another, other, others, such,
 		no, not, never, none, nothing, nobody, neither, nor, cannot, dont, non, nope, nicht, nie, niet, pas, nunca, kein, keine, geen, aucun, ingen, without, except, excepting, excluding, instead, rather, than,
-		i, me, myself, we, us, you, yourself, he, she, him, it, they, them, someone, somebody, anyone, anybody, everyone, something, anything, everything,
+		i, me, myself, we, us, you, yourself, he, she, him, it, they, them, someone, somebody, anyone, anybody, everyone, everybody, something, anything, everything,
 		who, whom, whose, what, which, why, how, where, wherever, whatever, whichever, whoever, there, here, elsewhere, somewhere, anywhere, nowhere,
 		if, unless, when, whenever, once, until, till, while, whilst, whether, provided, providing, assuming, supposing, depending, given, pending, lest, iff,
 		because, since, so, though, although, however, but, or, either, else, otherwise, only, even, just, also, too, like, unlike, versus, vs, barring,

@@ -9,7 +9,7 @@ var (
 		cr, crate, crd, crds, credential, css, current, daemon, dashboard, dataset, db, debug, dep, dependency, deployment, dev, diff, dir, directory, disk,
 		dns, doc, docker, driver, end-to-end, endpoint, entire, env, environment, eslint, export, extension, fast, feature, file, final, firewall, firmware,
 		focused, folder, four, fresh, frontend, full, functional, git, go, gpu, gradle, green, handler, harness, header, health, helm, helper, html, http,
-		image, implementation, import, index, infrastructure, ingress, integration, integrity, interface, iso, java, jest, json, jvm, kernel, key, kubernetes,
+		image, implementation, import, index, infrastructure, ingress, integration, integrity, interface, internal, iso, java, jest, json, jvm, kernel, key, kubernetes,
 		latest, lib, library, link, local, lock, lockfile, manifest, markdown, mcp, memory, metadata, metric, migration, model, module, namespace, network,
 		new, nginx, node, npm, package, page, parity, parser, patch, performance, pipeline, playwright, plugin, pod, port, postgres, pr, prettier, process,
 		project, provider, proxy, pvc, pytest, python, queue, quick, rbac, red, redis, registry, release, repo, repository, requirement, resource, response, role,
@@ -27,12 +27,13 @@ var (
 	// AlsoNouns are verbs that may as well be nouns, or words of another language.
 	AlsoNouns = table(`run, execute, launch, build, test, benchmark, format, start, restart, install, load, list, push, pull, sync, download, upload, copy, move, package,
 		deploy, tag, stage, commit, merge, switch, count, capture, dump, query, ping, probe, mount, boot, export, import, search, scan, audit, upgrade, update,
-		setup, seed, backup, restore, archive, link, trigger, source, profile, preview, vendor, diff, record, drop, stop, kill, reset, wipe, purge, delete`)
+		setup, seed, backup, restore, archive, link, trigger, source, profile, preview, vendor, diff, record, monitor, tail, pin, scaffold, resume, stream, flush, drop, stop, kill, reset, wipe, purge, delete`)
 	// Captions, alone, may present a command rather than ask for it.
 	Captions = table(`source, trigger, backup, restore, archive, record, query, find, search, locate, grep, copy, print, add, append, set, write, save, preview, diff,
-		read, capture, profile, vendor, link, list, show, view, get, send, rename, move, status, version, versions, toolchain`)
+		read, capture, profile, vendor, link, list, show, view, get, send, rename, move, status, version, versions, toolchain,
+		monitor, tail, pin, scaffold, resume, stream, resolve, parse`)
 	// Passers may pass a command on as text, or have it for their answer.
-	Passers = table(`send, copy, print, rename, move, record, identify, determine, find, locate, describe`)
+	Passers = table(`send, copy, print, rename, move, record, identify, determine, find, locate, describe, discover, analyze, analyse, resolve, parse, diagnose, pin, amend`)
 	// Selves may be the command that follows, as in "Copy this line".
 	Selves = table(`command, commands, script, snippet, line, following, one-liner, invocation`)
 )

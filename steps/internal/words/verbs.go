@@ -8,7 +8,7 @@ var (
 		once that's done, when that is done, when done, once done, when finished, once finished, once complete,
 		don't forget to, do not forget to, remember to, be sure to, make sure to, make sure you, you must, you need to, you should,
 		you'll need to, we need to, need to, let's, to be safe, as a sanity check, before pushing, before committing, i need you to,
-		here is what to do, start by, begin by, finish by, start with, begin with, finish with, to finish`)
+		here is what to do, start by, begin by, finish by, start with, begin with, finish with, to finish, try to`)
 	// Runs put the next code span in a command's place.
 	Runs = table(`run, re-run, rerun, execute, exec, invoke, launch, kick off, perform`)
 	// Uses do so too, but take the name of a tool or a file as readily as a command.
@@ -17,7 +17,7 @@ var (
 	Routine = table(`build, rebuild, re-build, compile, recompile, test, retest, re-test, lint, format, typecheck, type-check, type check, syntax-check, smoke test, smoke-test,
 		benchmark, validate, cross-compile, cross-build, reproduce, dry run, dry-run`)
 	// Checks ask for something to be established.
-	Checks = table(`check, verify, confirm, ensure, make sure, assert, validate, double-check, re-check, recheck, re-verify, sanity-check, sanity check, spot-check, spot check, prove, test`)
+	Checks = table(`check, verify, confirm, ensure, make sure, assert, validate, double-check, re-check, recheck, re-verify, sanity-check, sanity check, spot-check, spot check, smoke-check, prove, test`)
 	// Actions are the other things that a command does.
 	Actions = table(`start, restart, reload, install, reinstall, load, enable, activate, list, show, view, display, print, get, fetch, pull, push, sync, clone,
 		download, upload, copy, move, generate, regenerate, package, pack, bundle, deploy, redeploy, publish, tag, stage, commit, merge, rebase, switch,
@@ -26,9 +26,12 @@ var (
 		initialize, initialise, init, bootstrap, migrate, seed, back up, backup, restore, extract, unpack, archive, compress, sign, link, stash, render, convert,
 		trigger, scale, bring up, spin up, source, register, tidy, vet, profile, preview, rename, resync, vendor, warm, gather, re-generate, re-install, sweep, describe, retrieve,
 		read, obtain, examine, identify, look up, diff, compute, calculate, decode, encode, decrypt, encrypt, drain, cordon, uncordon, annotate, rotate, authenticate, log in,
-		record, determine, acquire, promote, recompute, re-apply, reapply, reformat, grant, expose, populate, take a backup, take a snapshot`)
+		record, determine, acquire, promote, recompute, re-apply, reapply, reformat, grant, expose, populate, analyze, analyse, resolve, parse, diagnose, monitor, tail,
+		enumerate, discover, downgrade, pin, scaffold, reconcile, reindex, re-enable, resume, unpause, renew, reissue, resize, remount, associate,
+		cherry-pick, amend, unstage, invalidate, scale up, scale down, roll out, stream`)
 	// Removals take something away. Without an object, that may be the command itself.
-	Removals = table(`remove, delete, drop, stop, kill, disable, uninstall, unload, unmount, reset, clear, wipe, prune, purge, free, tear down, shut down, deactivate, pause`)
+	Removals = table(`remove, delete, drop, stop, kill, disable, uninstall, unload, unmount, reset, clear, wipe, prune, purge, free, tear down, shut down, deactivate, pause,
+		bring down, flush, evict, revoke, detach, unset, untrack, truncate, suspend`)
 	// Edits may change a file, so that the code after them may be its text.
 	Edits = table(`add, append, write, save, create, recreate, set, update, configure`)
 	// Activities end a label that has no verb.
