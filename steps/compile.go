@@ -31,7 +31,7 @@ func (p *planner) compile(d *draft, r *parser) {
 		if a.tree, a.err = script.Parse(f.script); a.err == nil {
 			a.calls, dir = a.tree.CallsIn(dir)
 		}
-		a.expect = cleanTree(a.expectation(), a.calls)
+		a.expect = cleanTree(a.expectation(), a.calls, r.worded)
 		all = append(all, a)
 	}
 	if d.Kind != Skipped {
@@ -110,8 +110,8 @@ func (f found) expectation() Expectation {
 }
 
 // cleanTree gives "clean" its meaning for git status and git diff, which exit 0 whatever they find.
-func cleanTree(expect Expectation, calls []script.Call) Expectation {
-	for len(calls) > 1 && calls[0].Name == "cd" {
+func cleanTree(expect Expectation, calls []script.Call, worded bool) Expectation {
+	for worded && len(calls) > 1 && calls[0].Name == "cd" {
 		calls = calls[1:]
 	}
 	if len(calls) != 1 || calls[0].Name != "git" || len(expect.Output) > 0 || !strings.Contains(strings.ToLower(expect.Text), "clean") {

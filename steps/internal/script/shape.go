@@ -29,7 +29,7 @@ var programs = newSet(`cargo rustc rustup rustfmt git make gmake cmake ninja jus
 var (
 	branches = newSet("main master develop dev trunk head origin upstream staging production release stable target src docs ok pass")
 	// notShell matches the start of output, configuration, or another language.
-	notShell = regexp.MustCompile(`^(-|\$env:|\d+(\s|$|\.\d)|[a-z+]+://|\w+::|\{\s*"|\[+[\w.-]+\]|#\[|//|@@|[\w.-]+ = |[\w-]+(\[\w+\])?:(\s|$)|` +
+	notShell = regexp.MustCompile(`^(-|\d+(\s|$|\.\d)|[a-z+]+://|\w+::|\{\s*"|\[+[\w.-]+\]|#\[|//|@@|[\w.-]+ = |[\w-]+(\[\w+\])?:(\s|$)|` +
 		`\w+\([^)]+\)!?: |(GET|POST|PUT|PATCH|DELETE) (/|http)|test result:|test \S+ \.\.\. |running \d+ tests?|[A-Z][a-z]+(\s|$)|(fn|pub|impl|struct|enum|use|let mut|def|import|const) |\w+!?\([^)]*\);?$|[\w.]+!\()`)
 	runnable = regexp.MustCompile(`^(\.\.?/|\$\{?\w+\}?/)[^.]*$|(^|/)(s?bin|scripts?|tools|\.ci)/[^.]+$|/.*\.(sh|py|pl)$|target/(release|debug)/[\w-]+$`)
 	name     = regexp.MustCompile(`^[a-z_][a-z0-9_-]*(\.sh)?$|^\$\w+$`)
