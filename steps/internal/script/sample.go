@@ -17,7 +17,7 @@ var samples = regexp.MustCompile(strings.Join([]string{
 	// Letters that stand for digits.
 	`\bv?(X\.Y|x\.y)(\.[Zz])?\b|\b\d+\.\d+\.[XN]\b|\bv\d+\.\d+\.[Xx]\b|[-#/ _](X{3}|N{3}|x{3,})\b|[ /_-]YYYY-?MM`,
 	// Dots for what is left out. Go's ./... is not one.
-	`["'](\.\.\.|…)["']|\[\w+ \.\.\.\]|git add [^&;\n]*/\.\.\.|-m ["'](commit )?(message|msg|description)["']|\bv?1\.2\.3\b`,
+	`["'](\.\.\.|…)["']|\[\w+ \.\.\.\]|\w+=(\.\.\.|…)\s|git add [^&;\n]*/\.\.\.|-m ["'](commit )?(message|msg|description)["']|\bv?1\.2\.3\b`,
 	// A variable's name without its dollar, or as PowerShell has it.
 	`\$env:\w+| [A-Z]+(_[A-Z]+)*_(ID|NAME|URL|SHA|NUMBER|HASH)( |$)|\bkill( -\w+)? PID\b`,
 }, "|"))
