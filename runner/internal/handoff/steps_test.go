@@ -83,7 +83,7 @@ func TestWhatBelongsToSteps(t *testing.T) {
 		"\n#### Steps\n\n**Build:** `make a`\n\n**Test:** `make b`\n":                    two,
 		"\n**Steps**:\n\nRun `make a`.\n\nRun `make b`.\n":                               two,
 		"\n**Steps**:\n\n1. `make a`\n\n**Tests:**\n\n2. `make b`\n":                     two,
-		"\n**Steps**:\n\n1. **Status**: `make a`\n2. **Gate**: `make b`\n":               two,
+		"\n**Steps**:\n\n1. **Status**: `make status`\n2. **Gate**: `make b`\n":          "make status | make b",
 		"\n**Steps**:\n\n    1. `make a`\n    2. `make b`\n":                             two,
 		"\n**Steps**:\n\n    make a\n    make b\n":                                       "make a\nmake b",
 		"- **Steps**:\n  1. `make a`\n- Expected: `ok`\n":                                "make a => ok",
