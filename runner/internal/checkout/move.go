@@ -92,7 +92,9 @@ func (c *Checkout) Stash(ctx context.Context, message string) (git.Hash, error) 
 	if err := c.checkRoom(deleted, added); err != nil {
 		return "", fmt.Errorf("cannot stash: %w", err)
 	}
-	out, err = c.Committer().Run(context.WithoutCancel(ctx), "stash", "push", "-m", message)
+	ctx, done := git.Lingering(ctx, writeGrace) // git stores the stash before it touches a file
+	defer done()
+	out, err = c.Committer().Run(ctx, "stash", "push", "-m", message)
 	if err != nil || strings.HasPrefix(out, "No local changes") { // a changed submodule, which git does not stash
 		return "", err
 	}

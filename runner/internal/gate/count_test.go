@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -95,6 +96,10 @@ func TestJUnitOfNode(t *testing.T) {
 	c.mentions(c.stage("RED=hidden "+test+" || true", "out.xml", "failed; 1 tests"), "1 test failed: test bad", "no <socket> [redacted]")
 	c.stage("true", "out.xml", "passed; ? tests")
 	c.stage("echo '<testsuite><testcase name=\"a\"/><testc' >out.xml", "out.xml", "passed; ? tests")
+	const failing = `printf '<testsuite failures="1"><testcase name="a"><failure>%s</failure></testcase></testsuite>' >out.xml`
+	c.mentions(c.stage(fmt.Sprintf(failing, `\033[31m\351`), "out.xml", "failed; 0 tests"), "1 test failed: a")
+	c.stage(fmt.Sprintf(failing, "&#27;"), "out.xml", "failed; ? tests")
+	c.stage(`echo '<testsuite errors="1"><error message="cannot load"/></testsuite>' >out.xml`, "out.xml", "failed; ? tests")
 	c.stage("echo '<html/>' >out.xml", "out.xml", "passed; ? tests")
 	c.stage("rm out.xml", "out.xml", "passed; ? tests")
 }

@@ -78,15 +78,11 @@ var severalCommands = regexp.MustCompile(`&&|;|[^\\]\n`)
 
 func (r *run) readJUnit(stage Stage, stale cache.Stamp) output.Report {
 	path := r.junitPath(stage)
-	file, err := os.Open(path)
-	if err != nil {
+	text, err := os.ReadFile(path)
+	if err != nil || cache.StampOf(path) == stale {
 		return output.Report{}
 	}
-	defer file.Close()
-	if cache.StampOf(path) == stale {
-		return output.Report{}
-	}
-	return output.JUnit(file, r.config.Redact)
+	return output.JUnit(text, r.config.Redact)
 }
 
 // merge lets a JUnit file speak for a stage, but for what the output shows it to lack, such as doctests.

@@ -90,7 +90,8 @@ func (u *Upstream) tracked(branch string) git.Hash {
 // Track moves the remote-tracking refs on, as git fetch would. After a force-push to the project's branch, its ref
 // stays, and so goes on showing what was lost until a person has fetched.
 func (u *Upstream) Track(ctx context.Context) {
-	ctx = context.WithoutCancel(ctx)
+	ctx, done := git.Lingering(ctx, time.Second) // a reference-transaction hook may hang
+	defer done()
 	var updates strings.Builder
 	for branch, tip := range u.tips {
 		if u.DryRun || tip == "" || u.Tracking(branch) == tip {

@@ -1,12 +1,14 @@
 package output
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -26,10 +28,11 @@ type problem struct {
 
 // JUnit reads a JUnit XML report. It counts the cases, at any depth, since the writers' own sums disagree.
 // A report that breaks off gives a partial count, and the failures up to there.
-func JUnit(file io.Reader, redact func(string) string) Report {
+func JUnit(text []byte, redact func(string) string) Report {
 	var report Report
 	var failures Failures
-	decoder := xml.NewDecoder(file)
+	admitted := false
+	decoder := xml.NewDecoder(bytes.NewReader(bytes.Map(legible, text)))
 	// Another encoding can spoil a name, but not the count.
 	decoder.CharsetReader = func(_ string, text io.Reader) (io.Reader, error) { return text, nil }
 	for {
@@ -42,6 +45,7 @@ func JUnit(file io.Reader, redact func(string) string) Report {
 		switch start.Name.Local {
 		case "testsuites", "testsuite":
 			report.Tests.Runs = 1
+			admitted = admitted || slices.ContainsFunc(start.Attr, countsFailures)
 		case "testcase":
 			var test testCase
 			if decoder.DecodeElement(&test, &start) == nil { // the next token repeats an error
@@ -51,7 +55,24 @@ func JUnit(file io.Reader, redact func(string) string) Report {
 	}
 	report.Red = report.Tests.Failed > 0
 	report.NoteFailures(failures)
+	if admitted && report.Tests.Failed+report.Tests.Ignored == 0 { // as when a suite cannot be loaded
+		report.Red, report.Tests.Partial = true, true
+		report.Note("the junit file counts failures, and names none that can be read", nil)
+	}
 	return report
+}
+
+// legible drops the control characters that XML forbids, and that coloured output brings all the same.
+func legible(r rune) rune {
+	if r < ' ' && r != '\t' && r != '\n' && r != '\r' {
+		return -1
+	}
+	return r
+}
+
+func countsFailures(attr xml.Attr) bool {
+	count, _ := strconv.Atoi(attr.Value)
+	return count > 0 && (attr.Name.Local == "failures" || attr.Name.Local == "errors")
 }
 
 func (c testCase) addTo(tests *Tally, failures *Failures, redact func(string) string) {

@@ -300,6 +300,23 @@ func TestASignerThatHangsEndsOnSIGTERM(t *testing.T) {
 	outcomes(t, w, "")
 }
 
+func TestAHookThatHangsEndsOnSIGTERM(t *testing.T) {
+	t.Parallel()
+	for _, hook := range []string{"reference-transaction", "post-merge"} {
+		t.Run(hook, func(t *testing.T) {
+			w, claude := start(t)
+			claude.Write(files{".git/hooks/" + hook: "#!/bin/sh\necho $$ >\"$WORLD/pid\"\nhold hook\n"})
+			w.SendSteps("`mark never`")
+			run := claude.Start("relay")
+			w.Await("hook")
+			w.Must(run.Process.Signal(syscall.SIGTERM))
+			has(t, run.Want(3), "SIGTERM")
+			w.Until("the hook's end", func() bool { return !childLives(w) })
+			lacks(t, w.Marks(), "never")
+		})
+	}
+}
+
 func TestABinaryThatAnotherEntryRebuiltIsNotVouchedFor(t *testing.T) {
 	w, claude := startCargo(t, isoConfig(platform.Current(), `"daemon", "colibri"`))
 	isoCheckout(claude)
