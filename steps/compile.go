@@ -203,14 +203,16 @@ func (p *planner) gitAction(a analysed) GitAction {
 	}
 	args := slices.DeleteFunc(slices.Clone(a.calls[0].Args), func(arg string) bool { return arg == "-q" || arg == "--quiet" })
 	forward := slices.Contains(args, "--ff-only")
-	args = slices.DeleteFunc(args, func(arg string) bool { return arg == "--ff-only" })
+	args = slices.DeleteFunc(args, func(arg string) bool {
+		return arg == "--ff-only" || p.Pinned && slices.Contains([]string{"--ff", "--rebase", "-r", "--no-rebase", "--no-edit"}, arg)
+	})
 	if len(args) == 0 {
 		return ""
 	}
 	target := strings.Join(args[1:], " ")
 	own := slices.Contains([]string{"", p.Remote, p.Remote + " " + p.Branch}, target)
 	switch {
-	case args[0] == "pull" && forward && own:
+	case args[0] == "pull" && (forward || p.Pinned) && own:
 		return GitPull
 	case args[0] == "push" && !forward && (own || target == p.Remote+" HEAD"):
 		return GitPush

@@ -25,6 +25,8 @@ type Setting struct {
 	ISO ISO
 	// Remote, Branch and HandoffFile name what the relay itself pulls, pushes and updates.
 	Remote, Branch, HandoffFile string
+	// Pinned says that the steps run on one commit, so that a pull of Branch in any manner is the relay's.
+	Pinned bool
 	// Words are the project's own verbs, or whole labels, that ask for a command.
 	Words []string
 }

@@ -59,10 +59,20 @@ func (c *Checkout) submoduleHead(ctx context.Context, path string) git.Hash {
 	return git.Hash(head)
 }
 
-// InitSubmodules checks out the submodules that never were. The others must be where HEAD has them.
-func (c *Checkout) InitSubmodules(ctx context.Context) error {
+// InitSubmodules checks out the submodules that never were, and lists those that git's settings keep empty.
+// The others must be where HEAD has them.
+func (c *Checkout) InitSubmodules(ctx context.Context) (empty []string, err error) {
 	if !c.HasSubmodules() {
-		return nil
+		return nil, nil
 	}
-	return c.write(ctx, "submodule", "update", "-q", "--init", "--recursive")
+	if err := c.write(ctx, "submodule", "update", "-q", "--init", "--recursive"); err != nil {
+		return nil, err
+	}
+	states, err := c.Git.Run(ctx, "submodule", "status", "--recursive")
+	for line := range strings.Lines(states) {
+		if _, path, _ := strings.Cut(strings.TrimSpace(line), " "); line[0] == '-' {
+			empty = append(empty, path)
+		}
+	}
+	return empty, err
 }

@@ -84,6 +84,12 @@ func TestGoTest(t *testing.T) {
 	c.mentions(c.stage(test, "", "failed; ? tests"), "1 error, first at none/none.go:2:")
 }
 
+func TestFilteredOutputGivesNoCount(t *testing.T) {
+	c := newWorkspace(t, files{"src/lib.rs": "/// ```\n/// one::f();\n/// ```\npub fn f() {}\n#[test] fn good() {}\n"})
+	c.stage("cargo test 2>&1 | tee /dev/null", "", "passed; 2 tests")
+	c.stage("cargo test 2>&1 | tail -6", "", "passed; ? tests")
+}
+
 func TestJUnitOfNode(t *testing.T) {
 	testbed.Need(t, "node")
 	c := newCheckout(t, files{"a.test.js": `const {test, describe} = require('node:test');

@@ -131,6 +131,7 @@ func (r *run) begin(ctx context.Context) error {
 		return nil
 	}
 	pass := toolchain.Pass{BuiltIn: !r.configured(), OutputUsed: r.OutputUsed, Files: map[string]bool{}}
+	r.redate()
 	r.stamps = map[string]cache.Stamp{}
 	for name, file := range r.before.files {
 		r.stamps[name] = r.stamp(name)

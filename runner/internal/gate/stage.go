@@ -64,6 +64,9 @@ func (r *run) gather(stage Stage, passed bool, readers []output.Reader, staleRep
 	for _, reader := range readers {
 		printed.Add(reader.Report(passed))
 	}
+	if filteredTests.MatchString(stage.Run) {
+		printed.Tests = output.Tally{Partial: true}
+	}
 	if stage.JUnit != "" {
 		printed = merge(printed, r.readJUnit(stage, staleReport), passed)
 	}
@@ -74,7 +77,11 @@ func (r *run) gather(stage Stage, passed bool, readers []output.Reader, staleRep
 	return printed
 }
 
-var severalCommands = regexp.MustCompile(`&&|;|[^\\]\n`)
+var (
+	severalCommands = regexp.MustCompile(`&&|;|[^\\]\n`)
+	// filteredTests matches tests whose output goes through a program that may drop some of it.
+	filteredTests = regexp.MustCompile(`test\b([^;&(\n]|>&)*\|&?\s*(head|tail|e?grep|rg|sed|awk|cut|uniq)\b`)
+)
 
 func (r *run) readJUnit(stage Stage, stale cache.Stamp) output.Report {
 	path := r.junitPath(stage)

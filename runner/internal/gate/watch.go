@@ -2,10 +2,12 @@ package gate
 
 import (
 	"maps"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"agent-runner/runner/internal/gate/cache"
 	"agent-runner/runner/internal/gate/toolchain"
@@ -19,6 +21,32 @@ func isLockFile(name string) bool { return slices.Contains(lockFiles, path.Base(
 func isBorrowed(name string) bool { return strings.HasPrefix(name, "../") }
 
 func (r *run) stamp(name string) cache.Stamp { return cache.StampOf(filepath.Join(r.root, name)) }
+
+// redate gives the present time to files that were moved or copied here with an older one, alone or in their directory.
+// Cargo and make would take the last build for theirs.
+func (r *run) redate() {
+	moved := map[string]bool{".": false}
+	var backdated func(name string) bool
+	backdated = func(name string) bool {
+		is, known := moved[name]
+		if !known {
+			is = backdated(path.Dir(name)) || r.stamp(name).Backdated()
+			moved[name] = is
+		}
+		return is
+	}
+	for name, file := range r.before.files {
+		if !isBorrowed(name) && file.mode != modeLink {
+			backdated(name)
+		}
+	}
+	now := time.Now()
+	for name, is := range moved {
+		if is {
+			_ = os.Chtimes(filepath.Join(r.root, name), now, now) // another user's file keeps its time
+		}
+	}
+}
 
 // changes is what happened to the files while the stages ran.
 type changes struct {

@@ -105,7 +105,7 @@ func (r *Reader) On(e *handoff.Entry, agent steps.Agent, os platform.OS) steps.P
 		Remote: p.Remote, Branch: p.Branch, HandoffFile: p.HandoffFile,
 	}
 	if p.Board != "" {
-		setting.Branch = cmp.Or(e.Ref.Branch, p.Branch)
+		setting.Branch, setting.Pinned = cmp.Or(e.Ref.Branch, p.Branch), true
 	}
 	setting.Agent.OS = os
 	if os == "" { // whoever this is may run anything

@@ -134,8 +134,11 @@ type (
 		was
 		Commit git.Hash
 	}
-	// Ungated says that the code is new, and that the run may not gate it any more.
-	Ungated struct{ was }
+	// Ungated says that the code is new, and that the run may not gate it any more, or that Trouble keeps the host from it.
+	Ungated struct {
+		was
+		Trouble string
+	}
 	// Restored has what is still not put back.
 	Restored struct {
 		was

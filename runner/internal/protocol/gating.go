@@ -1,6 +1,7 @@
 package protocol
 
 import (
+	"cmp"
 	"fmt"
 
 	"agent-runner/runner/internal/git"
@@ -34,7 +35,7 @@ func (m *machine) gated(seen Gated) Action {
 		return m.firstGated(seen)
 	}
 	if seen.Cut != nil {
-		return m.ungated()
+		return m.ungated("")
 	}
 	g.After = true
 	m.watchTestCount(g)
@@ -71,8 +72,9 @@ func (m *machine) rebaseline(b *handoff.Baseline) {
 	}
 }
 
-func (m *machine) ungated() Action {
-	const reason = "the run was interrupted before the gate could pass"
+func (m *machine) ungated(trouble string) Action {
+	reason := cmp.Or(trouble, "the run was interrupted before the gate could pass")
+	m.Process = nil
 	if m.gating == agentsGate {
 		return m.end(handoff.Interrupted, reason)
 	}

@@ -45,7 +45,7 @@ func (m *machine) next(seen Seen) Action {
 	case Same:
 		return m.same(seen)
 	case Ungated:
-		return m.ungated()
+		return m.ungated(seen.Trouble)
 	case Restored:
 		m.Report.Run.Left = seen.Left
 		return m.step(m.From)

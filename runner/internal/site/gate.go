@@ -103,14 +103,12 @@ func (s *Site) runGate(ctx context.Context, g *gate.Gate, options gate.Options, 
 	return outcome.Gate{Commit: options.Commit, Result: result}, err
 }
 
-// doubts says why a run in the checkout is no proof for its commit, or else what casts doubt on it. Nobody else writes in an own tree.
-func (h *Host) doubts(tree *checkout.Checkout, r gate.Result) (doubt, caveat string) {
+// doubts says why a run is no proof for its commit, or else what casts doubt on it.
+func doubts(r gate.Result) (doubt, caveat string) {
 	switch {
 	case len(r.Stages) == 0:
-	case len(r.Changed) > 0 && tree == h.Up.Repo:
-		return "the gate is no proof for the commit, as tracked files were changed while it ran: " + outcome.List(r.Changed), ""
 	case len(r.Changed) > 0:
-		return "", "the gate itself wrote to " + outcome.List(r.Changed)
+		return "the gate is no proof for the commit, as tracked files were changed while it ran: " + outcome.List(r.Changed), ""
 	case len(r.Untracked) > 0 && r.ReadsKnown:
 		return "the gate is no proof for the commit, as the build read files that are not committed: " + outcome.List(r.Untracked), ""
 	case len(r.Untracked) > 0:
@@ -131,7 +129,7 @@ func (s *Site) GateCommit(ctx context.Context, tree *checkout.Checkout, commit g
 		return outcome.Gate{}, err
 	}
 	g, err := s.gateOutside(ctx, tree, s.gateOf(tree, commit), commit)
-	doubt, caveat := s.doubts(tree, g.Result)
+	doubt, caveat := doubts(g.Result)
 	g.Doubt = doubt
 	if caveat != "" {
 		s.Up.Warn(caveat)
@@ -171,6 +169,10 @@ func (h *hands) gate(ctx context.Context, action protocol.Gate) (protocol.Seen, 
 	if ctx.Err() != nil {
 		return protocol.Gated{Gate: g, Cut: context.Cause(ctx)}, nil
 	}
+	// Left in the journal, the run would hold up every other entry, and for good if its own commit is the cause.
+	if err != nil && h.run.Phase != protocol.PhaseWorking && fault.Of(err).Kind != fault.Busy {
+		return protocol.Ungated{Trouble: "after the steps, the gate could not be run: " + fault.Of(err).Reason}, nil
+	}
 	if fault.Is(err, fault.Host) {
 		err = fault.Block(fault.Host, "the gate could not be run: "+err.Error(), fault.Of(err).Hint)
 	}
@@ -198,7 +200,7 @@ func (h *hands) gateInWorkspace(ctx context.Context, commit git.Hash) (outcome.G
 	if tree == h.Up.Repo {
 		h.space.Gated(ctx, g.Result.Rewrote)
 	}
-	doubt, caveat := h.doubts(tree, g.Result)
+	doubt, caveat := doubts(g.Result)
 	g.Doubt = doubt
 	if caveat != "" {
 		h.job.Note("Gate's files", caveat)

@@ -5,12 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 
 	"agent-runner/runner/internal/checkout"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/handoff"
+	"agent-runner/runner/internal/outcome"
 	"agent-runner/runner/internal/plan"
 	"agent-runner/runner/internal/protocol"
+	"agent-runner/steps"
 )
 
 // borrowed is the person's checkout, for the length of one run.
@@ -62,8 +66,12 @@ func (b *borrowed) Enter(ctx context.Context) (protocol.Entered, error) {
 		err = b.moveUp(ctx)
 	}
 	if err == nil {
-		if err = b.repo.InitSubmodules(ctx); err != nil {
+		var empty []string
+		if empty, err = b.repo.InitSubmodules(ctx); err != nil {
 			err = cannotPull(err)
+		}
+		if len(empty) > 0 {
+			b.job.Note("Not gated", "the submodule "+outcome.List(empty)+", which git's settings keep empty in this checkout")
 		}
 	}
 	b.sparse = status.Sparse
@@ -83,7 +91,20 @@ func (b *borrowed) Open(ctx context.Context, _ git.Hash) (git.Hash, error) {
 		return "", err
 	}
 	b.up.Track(ctx) // a step may read origin/main
-	return b.head(), nil
+	return b.head(), b.makeLastBranch(ctx)
+}
+
+var switchesBack = regexp.MustCompile(`\b(switch|checkout)( -\S+)* -([\s;&|)]|$)|@\{-1\}`)
+
+// makeLastBranch has "git switch -" lead to the run's branch. Git cannot read the steps' marked moves, and would go to the person's last one.
+func (b *borrowed) makeLastBranch(ctx context.Context) error {
+	run := b.job.Run()
+	if b.Disturbed() != nil || !slices.ContainsFunc(plan.Ahead(run.Plan, run.From), func(c steps.Command) bool { return switchesBack.MatchString(c.Script) }) {
+		return nil
+	}
+	_, err := b.repo.Git.Run(ctx, "symbolic-ref", "-m", "checkout: moving from "+b.branch+" to "+b.branch, "HEAD", "refs/heads/"+b.branch)
+	b.headLog = b.repo.HeadLog()
+	return err
 }
 
 func (b *borrowed) PutBack(ctx context.Context) (left handoff.Left, err error) {

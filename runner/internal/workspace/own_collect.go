@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -80,6 +81,11 @@ func (o *Own) noteSaved(c contents, saved git.Hash) (stash git.Hash) {
 	}
 	if len(what) > 0 {
 		o.job.Note("Saved", fmt.Sprintf("%s, in commit %s (%s) in this host's checkout", strings.Join(what, "; "), saved, savedRef(saved)))
+	}
+	nested := slices.DeleteFunc(slices.Clone(c.added), func(name string) bool { return !exists(filepath.Join(o.tree.Root, name, ".git")) })
+	if len(nested) > 0 {
+		o.job.Note("Not in that commit", fmt.Sprintf("the files of the repository %s; they stay in %s, and move to %s when that is used again",
+			outcome.List(nested), o.tree.Root, filepath.Join(o.trees.Dir, "kept")))
 	}
 	if c.tree == "" {
 		return ""

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"hash"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -62,6 +63,11 @@ func StampOf(path string) Stamp {
 		return Stamp{}
 	}
 	return Stamp{stat.Ino, stat.Size, stat.Mtim, stat.Ctim}
+}
+
+// Backdated reports whether the file came to its place, or got its time, well after the time that it shows.
+func (s Stamp) Backdated() bool {
+	return time.Duration(s.changed.Nano()-s.modified.Nano()) > 100*time.Millisecond
 }
 
 func (s Stamp) String() string { return fmt.Sprint(s.inode, s.size, s.modified, s.changed) }

@@ -6,14 +6,6 @@ import (
 	"agent-runner/runner/internal/test/rig"
 )
 
-func TestAChangeThatIsNotCommittedMendsNoGate(t *testing.T) {
-	inBothModes(t, quickGate, func(t *testing.T, w *rig.World, claude *rig.Host) {
-		w.Push(files{"red": ""})
-		w.Send(entry{Steps: []string{"`rm red`"}, Fields: "- **Gate**: after\n"})
-		has(t, claude.Run(1, "relay"), "after the steps, the gate is red")
-	})
-}
-
 func TestEachCommitOnWhichStepsRanIsNamed(t *testing.T) {
 	inBothModes(t, quickGate, func(t *testing.T, w *rig.World, claude *rig.Host) {
 		other := w.PushTo("other", files{"red": ""})
@@ -25,10 +17,28 @@ func TestEachCommitOnWhichStepsRanIsNamed(t *testing.T) {
 	})
 }
 
-func TestStepsCanSwitchBackInAnOwnTree(t *testing.T) {
+func TestStepsSwitchBackToTheRunsBranch(t *testing.T) {
+	inBothModes(t, "", func(t *testing.T, w *rig.World, claude *rig.Host) {
+		claude.Git("switch", "-qc", "mine")
+		claude.Git("switch", "-q", "main")
+		w.SendSteps("`git switch -qc try`", "`git switch -q -`", "`git branch --show-current` → `main`")
+		claude.Run(0, "relay")
+	})
+}
+
+func TestNoPullMovesAnOwnTree(t *testing.T) {
 	w, claude := startBoard(t, "")
-	w.SendSteps("`git switch -qc try`", "`git switch -q -`", "`git branch --show-current` → `main`")
+	sent := w.PushTo("feat", files{"code": "sent"})
+	w.PushTo("feat", files{"code": "later"})
+	w.Send(entry{Steps: []string{"`git pull origin feat`", "`git pull --rebase origin feat`", "`mark $(cat code)`"}, Fields: ref("feat", sent)})
 	claude.Run(0, "relay")
+	equal(t, "marks", w.Marks(), "sent")
+}
+
+func TestARepositoryThatAStepMakesIsNotCalledSaved(t *testing.T) {
+	w, claude := startBoard(t, "")
+	w.SendSteps("`git init -q inner && git -C inner commit -q --allow-empty -m Inner`")
+	has(t, noteOf(only(t, claude.JSON(0, "relay")), "Not in that commit"), "the files of the repository inner", "/kept")
 }
 
 func TestTagsThatStepsPushArrive(t *testing.T) {
