@@ -123,6 +123,9 @@ func (c *command) examineWorkspace(ctx context.Context, reached bool) {
 		trees := c.host.Trees
 		account := fmt.Sprintf("%s in %s, taking %s", outcome.Count(len(trees.Labels()), "tree"), trees.Dir, outcome.FormatSize(trees.Size()))
 		c.examine("own trees", account, cmp.Or(trees.Check(), c.host.CheckSurvivors()))
+		for _, sibling := range c.project().Siblings {
+			c.examine("sibling", sibling.Dir+" can be fetched", trees.CheckSibling(ctx, sibling))
+		}
 		return
 	}
 	checkout := c.host.Checkout()
@@ -140,8 +143,12 @@ func (c *command) examineWorkspace(ctx context.Context, reached bool) {
 func (c *command) examineGate(ctx context.Context) {
 	commit := cmp.Or(c.up.Main(), c.repo.Opened)
 	toolchain, err := c.site.Toolchain(ctx, c.repo, commit)
+	stages, unreadable := c.host.Stages(commit)
+	for _, stage := range stages {
+		err = cmp.Or(err, c.host.CheckProgram(ctx, stage))
+	}
 	c.examine("toolchain", cmp.Or(toolchain, "the gate needs no cargo"), err)
-	if stages, err := c.host.Stages(commit); len(stages) == 0 && err == nil {
+	if len(stages) == 0 && unreadable == nil {
 		c.advise("gate", noGate+", so an entry passes on its steps alone", noGateHint)
 	}
 }

@@ -41,7 +41,7 @@ func (c *command) handoff(ctx context.Context, request Request) error {
 		return err
 	}
 	l := newLetter(e, code.commit)
-	if sent, err := c.sentAlready(ctx, l); sent || err != nil {
+	if sent, err := c.sentAlready(ctx, l, code); sent || err != nil {
 		return err
 	}
 	g, err := c.publish(ctx, &code, e, request.Rebase)

@@ -117,6 +117,9 @@ func (c *command) publishOffer(ctx context.Context, code *offer, e *handoff.Entr
 		case c.options.DryRun:
 			c.result.Gate, err = c.plannedStages(code.commit)
 		default:
+			if link, _ := c.up.Link(); needsPush { // the own tree takes submodules from their remotes
+				link.PushSubmodules(ctx, code.commit)
+			}
 			err = vet.commit(ctx, code.commit)
 		}
 		if !needsPush || c.options.DryRun {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -147,10 +148,11 @@ func (c *command) postUnsent(ctx context.Context, slot journal.Slot[letter]) err
 }
 
 // sentAlready reports whether a letter only repeats one whose push was cut off, and that has arrived since. It says so once.
-func (c *command) sentAlready(ctx context.Context, l letter) (bool, error) {
+func (c *command) sentAlready(ctx context.Context, l letter, code offer) (bool, error) {
 	letters := c.untold().Cached().Letters
 	i := slices.IndexFunc(letters, func(old letter) bool {
-		return old.Request == l.Request && old.Code == l.Code && titleOf(old.ID) == titleOf(l.ID) && c.file().Get(old.ID, "") != nil
+		sent := c.file().Get(old.ID, "")
+		return old.Request == l.Request && titleOf(old.ID) == titleOf(l.ID) && sent != nil && (old.Code == l.Code || c.onlyPulled(ctx, sent, code))
 	})
 	if i < 0 || c.options.DryRun {
 		return false, nil
@@ -161,6 +163,13 @@ func (c *command) sentAlready(ctx context.Context, l letter) (bool, error) {
 	c.warn("this command's entry has arrived since its push was cut off, so it was not sent twice")
 	c.tellSent(ctx, letters[i].ID)
 	return true, c.untold().Save(untold{slices.Delete(letters, i, i+1)})
+}
+
+// onlyPulled reports whether an offer is the branch of an entry that was sent within a day, with no commit that has yet to be pushed.
+func (c *command) onlyPulled(ctx context.Context, sent *handoff.Entry, code offer) bool {
+	pushed, _ := c.isPushed(ctx, code)
+	at, _ := sent.Time()
+	return pushed && time.Since(at) < 24*time.Hour && code.branch == cmp.Or(sent.Ref.Branch, c.project().Branch)
 }
 
 // makeUnique moves the heading's time on while another entry has the same heading.

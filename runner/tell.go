@@ -36,7 +36,7 @@ func Tell(ctx context.Context, options Options, message Message) Result {
 		}
 		c.mentionRecovered()
 		l := newLetter(draft.Entries[0], "")
-		if sent, err := c.sentAlready(ctx, l); sent || err != nil {
+		if sent, err := c.sentAlready(ctx, l, offer{}); sent || err != nil {
 			return err
 		}
 		l.Body = draft.Entries[0].Body()

@@ -3,6 +3,8 @@ package lineage
 import (
 	"bytes"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"agent-runner/runner/internal/git"
@@ -58,6 +60,16 @@ func (t *Tracer) ids(ctx context.Context, tip git.Hash, e *handoff.Entry) ([]str
 	}
 	err := t.trace(ctx, tip, []*handoff.Entry{e})
 	return t.origins[e.ID].ids, err
+}
+
+// CutOff reports whether an entry is older than a shallow clone's history, which may then lack its runs.
+func (t *Tracer) CutOff(ctx context.Context, tip git.Hash, e *handoff.Entry) (bool, error) {
+	ends, _ := os.ReadFile(filepath.Join(t.checkout.CommonDir, "shallow")) // a whole clone has no such file
+	if len(ends) == 0 {
+		return false, nil
+	}
+	err := t.trace(ctx, tip, []*handoff.Entry{e})
+	return err == nil && bytes.Contains(ends, []byte(t.origins[e.ID].commit)), err
 }
 
 // untraced also holds for an entry whose origin a rewritten history has dropped.

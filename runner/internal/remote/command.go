@@ -28,11 +28,8 @@ func (c *command) read(ctx context.Context, q query) (Refs, error) {
 	if err != nil || !q.objects || len(wanted) == 0 {
 		return found, err
 	}
-	// With no destination and an empty refmap, git stores the objects and writes no ref.
-	args := []string{"--progress", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--", c.source}
-	fetched := c.run(ctx, "fetch", slices.AppendSeq(args, maps.Keys(wanted))...)
-	if fetched.err != nil {
-		return nil, c.explain(fetched)
+	if err := c.fetch(ctx, slices.Collect(maps.Keys(wanted))); err != nil {
+		return nil, err
 	}
 	stored, err := store{c.options.Git}.present(ctx, tips(wanted))
 	if err != nil {
@@ -42,6 +39,15 @@ func (c *command) read(ctx context.Context, q query) (Refs, error) {
 		return nil, sshconn.NetworkFault(c.url, "a ref was rewritten during the fetch")
 	}
 	return found, nil
+}
+
+// fetch stores the objects of refs. With no destination and an empty refmap, git writes no ref.
+func (c *command) fetch(ctx context.Context, refs []string, flags ...string) error {
+	args := []string{"--progress", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc", "--refmap=", "--", c.source}
+	if fetched := c.run(ctx, "fetch", slices.Concat(flags, args, refs)...); fetched.err != nil {
+		return c.explain(fetched)
+	}
+	return nil
 }
 
 func (c *command) list(ctx context.Context, q query) (Refs, error) {

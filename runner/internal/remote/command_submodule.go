@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/remote/sshconn"
 )
 
@@ -36,6 +37,20 @@ func (o outcome) lacksSubmodules() bool {
 	return o.err != nil && mentions(o.stderr, "submodule paths contain changes")
 }
 
+// PushSubmodules sends the submodules' commits that a commit needs ahead of it, if its own push would send them.
+// What then needs them says so if they have not arrived.
+func (r *Remote) PushSubmodules(ctx context.Context, commit git.Hash) {
+	if c := r.writer.command; c.submoduleRule() == pushSubmodules {
+		c.pushOnlySubmodules(ctx, commit)
+	}
+}
+
+// pushOnlySubmodules names no remote, as git would hand the refspec on to the submodules, where its commit means nothing.
+// With "only", nothing is written to the repository "." either.
+func (c *command) pushOnlySubmodules(ctx context.Context, commit git.Hash) outcome {
+	return c.push(ctx, "--recurse-submodules=only", "--no-verify", "--", ".", string(commit)+":"+probeRef)
+}
+
 // pushWithSubmodules runs git push under the user's rule for submodules.
 func (c *command) pushWithSubmodules(ctx context.Context, u update, args ...string) (outcome, error) {
 	rule := c.submoduleRule()
@@ -45,9 +60,7 @@ func (c *command) pushWithSubmodules(ctx context.Context, u update, args ...stri
 	pushed := c.push(ctx, args...)
 	said := pushed.stderr
 	if rule == pushSubmodules && pushed.lacksSubmodules() {
-		// With a named remote, git would hand the refspec on to the submodules, where its commit means nothing.
-		// With "only", nothing is written to the repository "." either.
-		inner := c.push(ctx, "--recurse-submodules=only", "--no-verify", "--", ".", string(u.commit)+":"+probeRef)
+		inner := c.pushOnlySubmodules(ctx, u.commit)
 		if words := complaints(inner.stderr); inner.err != nil && (linkBroke(words) || overloaded(words)) {
 			return pushed, sshconn.NetworkFault("a submodule's remote", words)
 		}

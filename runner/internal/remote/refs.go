@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -103,6 +104,13 @@ func (r *Remote) FetchRefs(ctx context.Context, names []string, known ...git.Has
 // ListRefs is FetchRefs without the objects.
 func (r *Remote) ListRefs(ctx context.Context, names ...string) (Refs, error) {
 	return r.read(ctx, query{names: names})
+}
+
+// Deepen fetches more of a branch's history into a shallow clone.
+func (r *Remote) Deepen(ctx context.Context, branch string, commits int) error {
+	return r.retry(ctx, func() error {
+		return r.reader.command.fetch(ctx, []string{heads + branch}, "--deepen="+strconv.Itoa(commits))
+	})
 }
 
 func (r *Remote) read(ctx context.Context, q query) (found Refs, err error) {

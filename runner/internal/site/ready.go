@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +17,7 @@ import (
 	"agent-runner/runner/internal/config"
 	"agent-runner/runner/internal/elevate"
 	"agent-runner/runner/internal/fault"
+	"agent-runner/runner/internal/gate"
 	"agent-runner/runner/internal/git"
 	"agent-runner/runner/internal/plan"
 	"agent-runner/runner/internal/protocol"
@@ -69,6 +72,20 @@ func (h *hands) checkCargo(repo *checkout.Checkout, commit git.Hash) error {
 		return fault.Block(fault.Toolchain, "cargo is not installed, or not on PATH", "install Rust with rustfmt and clippy")
 	}
 	return err
+}
+
+var firstWord = regexp.MustCompile(`^[\w.+-]+(\s|$)`)
+
+// CheckProgram returns a fault if a stage starts with a program that the shell does not know.
+func (h *Host) CheckProgram(ctx context.Context, stage gate.Stage) error {
+	program := strings.TrimSpace(firstWord.FindString(stage.Run))
+	bash, _ := shell.LookPath("bash", h.Env)
+	ask := exec.CommandContext(ctx, cmp.Or(bash, "/bin/sh"), "-c", `command -v -- "$0"`, program)
+	ask.Env = h.Env
+	if program == "" || ask.Run() == nil {
+		return nil
+	}
+	return fault.Block(fault.Toolchain, fmt.Sprintf("the stage %s needs %s, which is not on the PATH", stage.Name, program), "install it, or put it on the PATH")
 }
 
 // checkElevation finds a password prompt before any work has gone into the run.

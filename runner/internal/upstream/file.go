@@ -97,11 +97,32 @@ func (u *Upstream) Sort(ctx context.Context, tip git.Hash, file *handoff.File, e
 
 // Latest returns the last outcome that a runner wrote for a hop, or nil, and the commit that has it.
 func (u *Upstream) Latest(ctx context.Context, tip git.Hash, e *handoff.Entry, recipient string) (*handoff.Outcome, git.Hash, error) {
+	if err := u.reachBack(ctx, tip, e); err != nil {
+		return nil, "", err
+	}
 	o, commit, err := u.lineage().Latest(ctx, tip, e, recipient)
 	if o != nil || err != nil || u.Project.Board == "" {
 		return o, commit, err
 	}
 	return u.ranBeside(ctx, e, recipient)
+}
+
+// reachBack deepens a shallow clone to the commit that added an entry. It gives up only on a remote that is shallow itself.
+func (u *Upstream) reachBack(ctx context.Context, tip git.Hash, e *handoff.Entry) error {
+	for commits := 16; commits <= 1<<20 && !u.DryRun; commits *= 16 {
+		if cut, err := u.lineage().CutOff(ctx, tip, e); !cut {
+			return err
+		}
+		link, err := u.Link()
+		if err == nil {
+			err = link.Deepen(ctx, u.Project.FileBranch(), commits)
+		}
+		if err != nil {
+			return err
+		}
+		u.tracer = nil
+	}
+	return nil
 }
 
 // HistoryCommit returns the commit whose entries are closed, or "".

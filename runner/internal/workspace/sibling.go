@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,8 @@ import (
 	"agent-runner/runner/internal/outcome"
 	"agent-runner/runner/internal/remote"
 )
+
+const siblingHint = "check its url and branch in " + config.ProjectFile + ", and that this host may read it"
 
 // sibling is a managed repository beside an own tree. What is saved from it stays in it.
 func (t *Tree) sibling(s config.Sibling) managed {
@@ -59,7 +62,7 @@ func (t *Tree) eachSibling(ctx context.Context, settle func(config.Sibling, mana
 		m.Close()
 		if err != nil && ctx.Err() == nil {
 			f := fault.Of(err)
-			err = fault.Block(fault.Sibling, fmt.Sprintf("cannot bring the sibling %s up to date: %s", s.Dir, f.Reason), "check its url and branch in "+config.ProjectFile+", and that this host may read it")
+			err = fault.Block(fault.Sibling, fmt.Sprintf("cannot bring the sibling %s up to date: %s", s.Dir, f.Reason), siblingHint)
 		}
 		if err != nil {
 			return "", err
@@ -118,6 +121,26 @@ func (t *Tree) fetchSibling(ctx context.Context, m managed, l layout, known git.
 	}
 	defer link.Close()
 	return link.Fetch(ctx, l.branch, known)
+}
+
+// CheckSibling asks a sibling's remote for its branch, and fetches nothing.
+func (t *Trees) CheckSibling(ctx context.Context, s config.Sibling) error {
+	repo, options := t.up.Repo, t.up.Options.Link
+	url := from(repo.Root, s.URL) // git takes it for a remote's name
+	options.Git, options.Config, options.GitDir, options.Name, options.Keep = repo.Git, maps.Clone(repo.Config), repo.CommonDir, url, false
+	options.Config["remote."+url+".url"] = []string{url}
+	link, err := remote.New(options)
+	if err != nil {
+		return err
+	}
+	defer link.Close()
+	switch refs, err := link.ListRefs(ctx, "refs/heads/"+s.Branch); {
+	case err != nil:
+		return fault.Block(fault.Sibling, fault.Of(err).Reason, siblingHint)
+	case len(refs) == 0:
+		return fault.Block(fault.Sibling, link.URL()+" has no branch "+s.Branch, siblingHint)
+	}
+	return nil
 }
 
 // saveSibling keeps what steps have committed or changed in a sibling, and returns the ref for it, or "".

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sys/unix"
 
 	"agent-runner/runner/internal/fault"
 	"agent-runner/runner/internal/git"
@@ -63,6 +64,9 @@ func (t *Trees) Check() error {
 	top, rest := t.top, ""
 	for !exists(top) {
 		top, rest = filepath.Dir(top), filepath.Join(filepath.Base(top), rest)
+	}
+	if err := unix.Access(top+"/.", unix.W_OK); err != nil {
+		return fault.Block(fault.Tree, fmt.Sprintf("cannot make own trees in %s: %s: %v", t.top, top, err), "set trees in the host's config to a folder that this user can write")
 	}
 	top, _ = filepath.EvalSymlinks(top)
 	if inside, err := filepath.Rel(t.up.Repo.Root, filepath.Join(top, rest)); err == nil && filepath.IsLocal(inside) {

@@ -20,7 +20,7 @@ func Runs(p *Page, result runner.Result) {
 	for _, e := range result.Entries {
 		p.gap()
 		p.line(p.bold(e.ID))
-		p.line("  " + p.state(string(e.State)) + " for " + clean(e.Agent))
+		p.line("  " + p.state(string(e.State)) + after(" for ", clean(e.Agent)))
 		p.field("  ", "Caution", e.Caution)
 		if e.Reason != result.Reason {
 			p.field("  ", "Reason", e.Reason)

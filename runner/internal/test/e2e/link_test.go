@@ -141,6 +141,21 @@ func TestHandoffOfUnknownEndIsSentOnce(t *testing.T) {
 	equal(t, "entries", strings.Count(w.File(), "###"), 1)
 }
 
+func TestHandoffOfUnknownEndIsSentOnceAcrossAPull(t *testing.T) {
+	w, claude := startBoard(t, "")
+	args := []string{"handoff", "--to", "scout", "--title", "Once", "--step", "mark a", "--retry-for", "0"}
+	pauseAfterPush(w)
+	run := claude.Start(args...)
+	dropAfterPush(w)
+	run.Want(4)
+	w.Proxy.Up()
+	lacks(t, claude.Run(0, "relay"), "due for\n")
+	w.Push(files{"news": ""})
+	claude.Git("pull", "-q")
+	has(t, claude.Run(0, args...), "not sent twice")
+	equal(t, "entries", strings.Count(w.File(), "###"), 1)
+}
+
 func TestRefusedPushIsNotRetried(t *testing.T) {
 	w, claude := start(t)
 	w.SendSteps("`mark never`")

@@ -115,6 +115,43 @@ func TestSubmodulesInAnOwnTree(t *testing.T) {
 	equal(t, "the submodule's commit", w.Git("rev-parse", "main:lib"), w.Git("-C", lib.repo, "rev-parse", "main"))
 }
 
+func TestHandoffPushesSubmodulesOnDemand(t *testing.T) {
+	w, claude := startBoard(t, quickGate)
+	lib := addLibrary(w)
+	lib.bump("v1")
+	claude.Git("pull", "-q")
+	claude.Git("submodule", "update", "-q", "--init")
+	claude.Git("config", "push.recurseSubmodules", "on-demand")
+	claude.Git("-C", "lib", "switch", "-q", "main")
+	claude.Git("-C", "lib", "commit", "-q", "--allow-empty", "-m", "Inner")
+	claude.Git("commit", "-qam", "Outer")
+	claude.Run(0, "handoff", "--to", "scout", "--title", "Bump", "--step", "true")
+	equal(t, "the submodule's commit", w.Git("rev-parse", "main:lib"), w.Git("-C", lib.repo, "rev-parse", "main"))
+}
+
+func TestDoctorFindsWhatBlocksAnOwnTree(t *testing.T) {
+	w, claude := startBoard(t, "")
+	library := addLibrary(w)
+	library.bump("v1")
+	sibling := func(url, branch string) string {
+		return fmt.Sprintf("[[sibling]]\ndir = \"iso\"\nurl = %q\nbranch = %q\n", url, branch)
+	}
+	configure := func(settings string) { w.Push(rig.Config("board = \"handoffs\"\n" + settings)) }
+	configure(sibling(testbed.URL(library.repo), "main") + "[[gate]]\nname = \"check\"\nrun = \"cd . && true\"\n")
+	claude.Run(0, "doctor")
+	claude.Configure(fmt.Sprintf("trees = %q", filepath.Join(library.dir, "version", "trees")))
+	has(t, claude.Run(3, "doctor"), "cannot make own trees")
+	claude.Configure("")
+	for settings, want := range map[string]string{
+		sibling(testbed.URL(library.repo), "gone"):             "has no branch gone",
+		sibling(library.repo+"-gone", "main"):                  "check its url",
+		"[[gate]]\nname = \"check\"\nrun = \"no-such-tool\"\n": "the stage check needs no-such-tool",
+	} {
+		configure(settings)
+		has(t, claude.Run(3, "doctor"), want)
+	}
+}
+
 func TestAnOwnTreeHasTheRemotesTags(t *testing.T) {
 	w, claude := startBoard(t, "")
 	const describe = "`mark $(git describe --abbrev=0)`"

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -41,6 +42,19 @@ func TestAnOutcomeThatVanishedIsPutBack(t *testing.T) {
 		claude.Run(0, "relay")
 		equal(t, "marks after a retry", w.Marks(), "a a")
 	})
+}
+
+func TestAShallowCloneFindsARunThatIsOlderThanItsHistory(t *testing.T) {
+	w, claude := start(t, files{rig.ConfigFile: "history = \"none\"\n"})
+	w.SendSteps("`mark a`")
+	stale := w.File()
+	claude.Run(0, "relay")
+	w.Edit(func(string) string { return stale })
+	shallow := w.Host("Claude")
+	shallow.Git("clone", "-q", "--depth=1", testbed.URL(w.Repo), "../shallow")
+	shallow.Dir = filepath.Join(shallow.Dir, "../shallow")
+	has(t, shallow.Run(0, "relay"), "had vanished", "put back")
+	equal(t, "marks", w.Marks(), "a")
 }
 
 func TestAHostRemembersARunThatHistoryHasLost(t *testing.T) {
