@@ -22,7 +22,7 @@ func TestStepsSwitchBackToTheRunsBranch(t *testing.T) {
 		claude.Git("switch", "-qc", "mine")
 		claude.Git("switch", "-q", "main")
 		w.SendSteps("`git switch -qc try`", "`git switch -q -`", "`git branch --show-current` → `main`")
-		claude.Run(0, "relay")
+		equal(t, "the final commit", noteOf(only(t, claude.JSON(0, "relay")), "Final commit"), "")
 	})
 }
 
