@@ -182,7 +182,8 @@ func (w *World) change(branch string, files func() Files) (commit string) {
 		if _, err := w.Author.Home.Git(w.Author.Dir, "checkout", "-qB", branch, "origin/"+branch); err != nil {
 			w.Author.Git("checkout", "-qB", branch, "origin/main")
 		}
-		w.Author.Commit("Change by another host", files())
+		// Without the branch's name, the same change to two branches within a second would be one commit.
+		w.Author.Commit("Change by another host\n\nTo "+branch, files())
 		if _, err = w.Author.Home.Git(w.Author.Dir, "push", "-q", "origin", branch); err == nil {
 			break
 		}
